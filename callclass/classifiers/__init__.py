@@ -1,0 +1,1 @@
+"""Matrices to fitted scorers, a file per algorithm. No files, no printing."""

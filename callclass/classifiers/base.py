@@ -1,0 +1,98 @@
+"""The interface between the algorithms and everything that trains or uses one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints
+from callclass.classifiers.registry import Settings
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training rows, in no useful order.
+
+    Rows with the same text and label arrive as one, so a weight is a number of calls: positive,
+    perhaps a fraction, perhaps thousands. A class may have no row, as in cross-validation.
+    """
+
+    features: Features
+    labels: Ints
+    weights: Floats
+    class_count: int
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def class_weights(self) -> Floats:
+        return np.bincount(self.labels, self.weights, self.class_count).astype(np.float64)
+
+    def reweighted(self, weights: Floats) -> "Examples":
+        """The same rows under new weights, without those whose weight is zero."""
+        rows = np.flatnonzero(weights > 0)
+        features = self.features if len(rows) == len(self) else self.features.take(rows)
+        return Examples(features, self.labels[rows], weights[rows], self.class_count)
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    """The sizes that a stored classifier must agree with."""
+
+    classes: int
+    terms: int
+    grams: int = 0
+    vector: int = 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A batch's scores, with what else the classifier knows about each row."""
+
+    scores: Floats
+    # How much the row resembles the training data, if the top score does not say.
+    support: Floats | None = None
+    # Columns for `predict` to add, by the names in the algorithm's `columns`.
+    columns: dict[str, list[str]] = field(default_factory=dict)
+
+
+class Classifier(ABC):
+    """A finished scorer. None exists unfitted, and none changes once made."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        """Undo `arrays`, raising DamageError unless scoring will be safe and will end."""
+
+    @abstractmethod
+    def arrays(self) -> Arrays: ...
+
+    @abstractmethod
+    def scores(self, features: Features) -> Floats:
+        """A new, finite, rows x classes array whose softmax is the algorithm's probabilities.
+
+        A row's scores depend on that row alone.
+        """
+
+    def verdict(self, features: Features) -> Verdict:
+        return Verdict(self.scores(features))
+
+    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
+        """Fit all of `examples`, given that this classifier was fitted to most of them."""
+        return self.fit(examples, settings, seed)
+
+    def facts(self) -> dict[str, int | float]:
+        """Rows for `inspect`'s summary."""
+        return {}
+
+    def rules(self, terms: Sequence[str], labels: Sequence[str]) -> dict[str, list[object]] | None:
+        """The classifier as a table of rules, if it is made of rules."""
+        return None

@@ -1,0 +1,17 @@
+"""The trivial classifier: every call gets the commonest label."""
+
+from typing import Self
+
+import numpy as np
+
+from callclass.classifiers.base import Examples
+from callclass.classifiers.linear import Linear
+from callclass.classifiers.naive_bayes import log_prior
+from callclass.classifiers.registry import Settings
+
+
+class Majority(Linear):
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        shape = (examples.features.terms.shape[1], examples.class_count)
+        return cls(np.zeros(shape, dtype=np.float32), log_prior(examples.class_weights()))

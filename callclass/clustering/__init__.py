@@ -1,0 +1,1 @@
+"""Matrices to memberships, neighbours and medoids."""

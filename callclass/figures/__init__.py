@@ -1,0 +1,1 @@
+"""Tables to plots and pages: the only importer of matplotlib."""

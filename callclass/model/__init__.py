@@ -1,0 +1,1 @@
+"""A trained model: featuriser, classifier, calibration, and their file."""
