@@ -1,0 +1,43 @@
+"""Fuzzy c-medoids (Krishnapuram et al., 2001): minimise sum_ij u_ij^m d(i, medoid_j)."""
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints, row_blocks
+
+MOST_ROUNDS = 100
+NO_DISTANCE = 1e-12
+
+
+def fuzzy_medoids(distances: Floats, start: Ints, fuzzifier: float = 2) -> tuple[Ints, Floats]:
+    """The medoids, which stay distinct, and a terms x medoids matrix whose rows sum to 1."""
+    if fuzzifier <= 1:
+        raise ValueError("the fuzzifier must be above 1")
+    medoids = start
+    for _ in range(MOST_ROUNDS):
+        pull = _memberships(distances[:, medoids], fuzzifier) ** fuzzifier
+        moved = _cheapest_medoids(distances, pull)
+        if np.array_equal(moved, medoids):
+            break
+        medoids = moved
+    return medoids, _memberships(distances[:, medoids], fuzzifier)
+
+
+def _memberships(to_medoids: Floats, fuzzifier: float) -> Floats:
+    """A term that lies on some medoids is shared equally among those alone."""
+    on_medoid = to_medoids <= NO_DISTANCE
+    floored = np.maximum(to_medoids, NO_DISTANCE, dtype=np.float64)
+    # Ratios of at most 1 cannot overflow, however near to 1 the fuzzifier is.
+    closeness = (floored.min(axis=1, keepdims=True) / floored) ** (1 / (fuzzifier - 1))
+    shares = np.where(on_medoid.any(axis=1, keepdims=True), on_medoid, closeness)
+    memberships: Floats = shares / shares.sum(axis=1, keepdims=True)
+    return memberships
+
+
+def _cheapest_medoids(distances: Floats, pull: Floats) -> Ints:
+    size = len(distances)
+    costs = np.concatenate([distances[rows] @ pull for rows in row_blocks(size, size)])
+    medoids = np.empty(pull.shape[1], dtype=np.int64)
+    for cluster in range(len(medoids)):
+        medoids[cluster] = costs[:, cluster].argmin()
+        costs[medoids[cluster]] = np.inf
+    return medoids
