@@ -1,0 +1,57 @@
+"""Small seeded problems, and shorthand for fitting and restoring classifiers on them."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from callclass.classifiers.base import Dimensions, Examples
+from callclass.classifiers.linear import softmax
+from callclass.classifiers.registry import configure
+from callclass.features.matrices import Features
+from callclass.stored import Stored
+
+
+def features_of(rows, bags=None):
+    keys = None if bags is None else np.array(bags, dtype=np.uint64)
+    return Features(csr_array(np.array(rows, dtype=np.float32)), bags=keys)
+
+
+def examples_of(rows, labels, weights=None, class_count=None, bags=None):
+    weights = np.ones(len(labels)) if weights is None else np.array(weights, dtype=float)
+    class_count = class_count or int(max(labels)) + 1
+    return Examples(features_of(rows, bags), np.array(labels), weights, class_count)
+
+
+def random_examples(seed=0, rows=120, terms=12, classes=3, fractions=False):
+    """Counts whose rates depend on the class, with whole weights from 1 to 3."""
+    random = np.random.default_rng(seed)
+    labels = random.permutation(rows) % classes
+    counts = random.poisson(random.gamma(0.7, 0.6, (classes, terms))[labels])
+    values = counts * random.random(counts.shape) if fractions else counts
+    return examples_of(values, labels, random.integers(1, 4, rows), classes)
+
+
+def repeated(examples):
+    """The same calls, each as a row of its own."""
+    rows = np.repeat(np.arange(len(examples)), examples.weights.astype(int))
+    features = examples.features.take(rows)
+    return Examples(features, examples.labels[rows], np.ones(len(rows)), examples.class_count)
+
+
+def fit(name, examples, seed=0, **parameters):
+    settings = configure(name, parameters)
+    return settings.algorithm.load().fit(examples, settings, seed)
+
+
+def restore(name, arrays, examples, **parameters):
+    settings = configure(name, parameters)
+    size = Dimensions(examples.class_count, examples.features.terms.shape[1])
+    return settings.algorithm.load().restore(Stored(arrays), settings, size)
+
+
+def probabilities(classifier, features):
+    return softmax(classifier.scores(features))
+
+
+def accuracy(classifier, examples):
+    right = classifier.scores(examples.features).argmax(axis=1) == examples.labels
+    return np.average(right, weights=examples.weights)
