@@ -1,26 +1,21 @@
 """Multinomial naive Bayes with additive smoothing and an unsmoothed prior."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Sparse
-from callclass.classifiers.base import Examples
+from callclass.arrays import Floats, Ints, Sparse
+from callclass.classifiers.base import Classifier, Dimensions, Examples
 from callclass.classifiers.linear import Linear
 from callclass.classifiers.registry import Settings
+from callclass.features.columns import class_sums, without_unused_columns
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored, require
 
 # The log prior of a class with no training row: finite, and too low to win.
 ABSENT = -1e9
-
-
-def class_term_counts(examples: Examples) -> Sparse:
-    """The weighted count of each term in each class: classes x terms."""
-    membership = csr_array(
-        (examples.weights, (examples.labels, np.arange(len(examples)))),
-        shape=(examples.class_count, len(examples)),
-    )
-    return membership @ examples.features.terms
 
 
 def log_prior(class_weights: Floats) -> Floats:
@@ -29,9 +24,75 @@ def log_prior(class_weights: Floats) -> Floats:
     return prior.astype(np.float32)
 
 
+def log_likelihoods(examples: Examples, smoothing: float) -> tuple[Sparse, Floats]:
+    """ln p(term | class) as `lift[term, class] + unseen[class]`.
+
+    The lift is zero where a class never had the term, which is nearly everywhere.
+    """
+    lift = class_sums(
+        examples.features.terms, examples.labels, examples.weights, examples.class_count
+    )
+    totals = lift.sum(axis=0) + smoothing * max(1, lift.shape[0])
+    lift.data = np.log1p(lift.data / smoothing)
+    return lift, np.log(smoothing / totals)
+
+
 class NaiveBayes(Linear):
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        counts = class_term_counts(examples).T.toarray(order="C") + settings.number("smoothing")
-        counts /= counts.sum(axis=0)
-        return cls(np.log(counts).astype(np.float32), log_prior(examples.class_weights()))
+        lift, unseen = log_likelihoods(examples, settings.number("smoothing"))
+        weights = lift.astype(np.float32).toarray()
+        weights += unseen
+        return cls(weights, log_prior(examples.class_weights()))
+
+
+@dataclass(frozen=True)
+class PackedBayes(Classifier):
+    """Naive Bayes in a byte for each (term, class) pair seen, so that hundreds fit in a model.
+
+    Each lift is rounded to one of 256 levels: `(level + 128) * step`.
+    """
+
+    levels: Ints
+    classes: Ints  # the class of each level
+    offsets: Ints  # where each term's levels start
+    step: Floats
+    unseen: Floats
+    prior: Floats
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        lift, unseen = log_likelihoods(examples, settings.number("smoothing"))
+        step = np.array([lift.data.max(initial=1e-6) / 255], dtype=np.float32)
+        levels = (np.rint(lift.data / step) - 128).astype(np.int8)
+        classes, offsets = lift.indices.astype(np.int32), lift.indptr.astype(np.int32)
+        prior = log_prior(examples.class_weights())
+        return cls(levels, classes, offsets, step, unseen.astype(np.float32), prior)
+
+    def scores(self, features: Features) -> Floats:
+        terms, used = without_unused_columns(features.terms)
+        lifts: Floats = (self.levels.astype(np.float32) + 128) * self.step
+        shape = len(self.offsets) - 1, len(self.prior)
+        lift: Sparse = csr_array((lifts, self.classes, self.offsets), shape=shape)
+        weights = lift[used].toarray()
+        weights += self.unseen
+        scores: Floats = terms @ weights
+        scores += self.prior
+        return scores
+
+    def arrays(self) -> Arrays:
+        return dict(vars(self))
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        levels = stored.ints("levels", None, low=-128, below=128)
+        offsets = stored.ints("offsets", size.terms + 1, below=len(levels) + 1)
+        require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "offsets is out of order")
+        return cls(
+            levels,
+            stored.ints("classes", len(levels), below=size.classes),
+            offsets,
+            stored.floats("step", 1),
+            stored.floats("unseen", size.classes),
+            stored.floats("prior", size.classes),
+        )

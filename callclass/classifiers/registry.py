@@ -108,6 +108,16 @@ def configure(name: str, typed: Mapping[str, Value] | None = None) -> Settings:
 
 
 _SMOOTHING = Parameter("smoothing", 0.1, "added to every count", low=1e-9)
+_BOOSTABLE = (
+    "subword",
+    "naive-bayes",
+    "bag-match",
+    "c45",
+    "winnow",
+    "maxent",
+    "nearest",
+    "majority",
+)
 
 _TABLE = (
     Algorithm(
@@ -119,6 +129,66 @@ _TABLE = (
         reads=("subwords",),
     ),
     Algorithm("naive-bayes", "naive_bayes.NaiveBayes", "multinomial naive Bayes", (_SMOOTHING,)),
+    Algorithm(
+        "bag-match",
+        "bag_match.BagMatch",
+        "the usual label of the same set of stems, else naive Bayes",
+        (_SMOOTHING,),
+        reads=("bags",),
+        columns=("matched",),
+    ),
+    Algorithm(
+        "adaboost",
+        "adaboost.AdaBoost",
+        "AdaBoost.M2 over another algorithm, whose parameters are named base.NAME",
+        (
+            Parameter("base", "naive-bayes", "the algorithm to boost", _BOOSTABLE),
+            Parameter("rounds", 100, "the most rounds to try", low=1, high=10_000),
+            Parameter("keep", "best", "the rounds best on held-out calls, or all", ("best", "all")),
+            Parameter("patience", 100, "rounds without a new best before giving up", low=1),
+            Parameter("vote", "soft", "add up probabilities, or top choices", ("soft", "hard")),
+        ),
+    ),
+    Algorithm(
+        "c45",
+        "c45.C45",
+        "a C4.5 decision tree",
+        (
+            Parameter("criterion", "ratio", "gain ratio, or plain gain", ("ratio", "gain")),
+            Parameter("prune", "pessimistic", "how to prune", ("pessimistic", "mdl", "none")),
+            Parameter("confidence", 0.25, "lower prunes more, if pessimistic", low=0.001, high=1),
+            Parameter("min-calls", 2, "the fewest calls on each side of a test", low=1),
+        ),
+    ),
+    Algorithm(
+        "winnow",
+        "winnow.Winnow",
+        "balanced Winnow",
+        (
+            Parameter("epsilon", 0.5, "the share by which a weight changes", low=1e-6, high=0.99),
+            Parameter("delta", 0.1, "a win by less than this share also teaches", high=100),
+            Parameter("cooling", 0.5, "the share of epsilon lost after each pass", high=1),
+            Parameter("passes", 30, "the most passes over the data", low=1, high=10_000),
+        ),
+    ),
+    Algorithm(
+        "maxent",
+        "maxent.MaxEnt",
+        "maximum entropy on counts of words and n-grams",
+        (
+            Parameter("variance", 1.0, "of the Gaussian prior on weights", low=1e-6, high=1e6),
+            Parameter("solver", "lbfgs", "L-BFGS, or iterative scaling", ("lbfgs", "gis")),
+            Parameter("iterations", 1000, "the most steps to take", low=1),
+            Parameter("tolerance", 1e-5, "stop once a step gains less than this share", high=1),
+        ),
+        ngrams=2,
+    ),
+    Algorithm(
+        "nearest",
+        "nearest.Nearest",
+        "the label of the most similar training row",
+        (Parameter("similarity", "cosine", "cosine, or inner product", ("cosine", "inner")),),
+    ),
     Algorithm("majority", "majority.Majority", "always the commonest label"),
 )
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _TABLE}

@@ -1,0 +1,210 @@
+"""AdaBoost.M2: a vote among classifiers, each trained on what the earlier ones confused."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from callclass import feedback
+from callclass.arrays import Floats, Ints, row_blocks
+from callclass.classifiers.base import Classifier, Dimensions, Examples
+from callclass.classifiers.linear import softmax
+from callclass.classifiers.naive_bayes import NaiveBayes, PackedBayes
+from callclass.classifiers.registry import Settings
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored, nested, require
+
+PERFECT_LOSS = 1e-6
+HELD_OUT_SHARE = 0.15
+# Floors that keep every row in every round, and arithmetic away from slow denormal numbers.
+LOWEST_SHARE = 1e-10
+LOWEST_WEIGHT = 1e-30
+MOST_BYTES = 500_000_000
+
+
+class Member(NamedTuple):
+    classifier: Classifier
+    say: float  # ln(1 / beta)
+
+
+@dataclass(frozen=True)
+class AdaBoost(Classifier):
+    members: tuple[Member, ...]
+    hard: bool
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        rounds = settings.whole("rounds")
+        if settings.choice("keep") == "best" and rounds > 1:
+            rounds = _best_rounds(examples, settings, seed)
+        return cls._fit_rounds(examples, settings, seed, rounds)
+
+    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
+        keeps_all = settings.choice("keep") == "all"
+        rounds = settings.whole("rounds") if keeps_all else len(self.members)
+        return self._fit_rounds(examples, settings, seed, rounds)
+
+    @classmethod
+    def _fit_rounds(cls, examples: Examples, settings: Settings, seed: int, rounds: int) -> Self:
+        members = islice(boost(examples, settings, seed), rounds)
+        kept = _within_memory(feedback.track(members, "boosting", rounds))
+        return cls(tuple(kept), settings.choice("vote") == "hard")
+
+    def scores(self, features: Features) -> Floats:
+        first, *others = self.members
+        votes = _votes(first, features, self.hard)
+        for member in others:
+            votes += _votes(member, features, self.hard)
+        votes /= sum(abs(member.say) for member in self.members)
+        scores: Floats = np.log(np.maximum(votes, LOWEST_SHARE))
+        return scores
+
+    def facts(self) -> dict[str, int | float]:
+        return {"rounds_kept": len(self.members)}
+
+    def arrays(self) -> Arrays:
+        """A later round leaves out each array that is the same as the first round's."""
+        first = self.members[0].classifier.arrays()
+        arrays = {"says": np.array([member.say for member in self.members]), **nested("0", first)}
+        for number, member in enumerate(self.members[1:], 1):
+            arrays |= nested(str(number), _differences(member.classifier.arrays(), first))
+        return arrays
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        says = stored.floats("says", None)
+        require(0 < len(says) <= settings.whole("rounds"), "says has the wrong shape")
+        require(says[0] > 1e-30 and np.abs(says).max() < 1e3, "says is out of range")
+        rounds: dict[str, Arrays] = {}
+        for path in stored.arrays:
+            if path.startswith(stored.prefix):
+                number, _, name = path.removeprefix(stored.prefix).partition("/")
+                rounds.setdefault(number, {})[name] = stored.arrays[path]
+        learner, base = _learner(settings)
+        members = []
+        for index, say in enumerate(says.tolist()):
+            arrays = rounds.get("0", {}) | rounds.get(str(index), {})
+            members.append(Member(learner.restore(Stored(arrays), base, size), say))
+        return cls(tuple(members), settings.choice("vote") == "hard")
+
+
+class Confusions:
+    """The distribution over (row, wrong class) pairs, as `weights[:, None] * shares`."""
+
+    def __init__(self, labels: Ints, weights: Floats, class_count: int) -> None:
+        self.truth = np.arange(len(labels)), labels
+        self.weights = weights / weights.sum()
+        self.shares = np.full((len(labels), class_count), 1 / max(1, class_count - 1), np.float32)
+        self.shares[self.truth] = 0
+
+    def pseudo_loss(self, beliefs: Floats) -> float:
+        losses = 1 - beliefs[self.truth] + np.einsum("ij,ij->i", self.shares, beliefs)
+        return float(np.sum(self.weights * losses)) / 2
+
+    def update(self, beliefs: Floats, say: float) -> None:
+        """Multiply each pair by beta ^ ((1 + right belief - wrong belief) / 2); spoil `beliefs`."""
+        weights = self.weights * np.exp(-say / 2 * beliefs[self.truth])
+        beliefs *= say / 2
+        self.shares *= np.exp(beliefs, out=beliefs)
+        growth = np.einsum("ij->i", self.shares)
+        self.shares /= growth[:, None]
+        np.maximum(self.shares, LOWEST_SHARE, out=self.shares)
+        self.shares[self.truth] = 0
+        weights *= growth
+        self.weights = np.maximum(weights / weights.sum(), LOWEST_WEIGHT)
+
+
+def boost(examples: Examples, settings: Settings, seed: int) -> Iterator[Member]:
+    """Yield a member a round, until one is perfect or no better than chance.
+
+    With `keep=all` a member worse than chance gets a negative say instead, as in MALLET.
+    The weights always add up to the number of calls, so round one is the base algorithm itself.
+    """
+    learner, base = _learner(settings)
+    confusions = Confusions(examples.labels, examples.weights, examples.class_count)
+    beliefs = np.empty_like(confusions.shares)
+    blocks = [(rows, examples.features.take(rows)) for rows in row_blocks(*beliefs.shape, 1 << 22)]
+    weighted = examples
+    for number in range(settings.whole("rounds")):
+        classifier = learner.fit(weighted, base, seed + number)
+        for rows, features in blocks:
+            beliefs[rows] = softmax(classifier.scores(features))
+        loss = confusions.pseudo_loss(beliefs)
+        hopeless = 1 - PERFECT_LOSS if number and settings.choice("keep") == "all" else 0.5
+        if not PERFECT_LOSS <= loss < hopeless:
+            if number == 0:
+                yield Member(classifier, 1.0)
+            return
+        say = math.log((1 - loss) / loss)
+        yield Member(classifier, say)
+        confusions.update(beliefs, say)
+        weighted = examples.reweighted(confusions.weights * examples.weights.sum())
+
+
+def _learner(settings: Settings) -> tuple[type[Classifier], Settings]:
+    assert settings.base is not None
+    learner = settings.base.algorithm.load()
+    return PackedBayes if learner is NaiveBayes else learner, settings.base
+
+
+def _votes(member: Member, features: Features, hard: bool) -> Floats:
+    scores = member.classifier.scores(features)
+    if hard:
+        votes: Floats = np.zeros_like(scores)
+        votes[np.arange(len(votes)), scores.argmax(axis=1)] = 1
+    else:
+        votes = softmax(scores)
+    votes *= member.say
+    return votes
+
+
+def _best_rounds(examples: Examples, settings: Settings, seed: int) -> int:
+    """The fewest rounds that get the most held-out calls right.
+
+    Calls are held out rather than rows, because new traffic repeats the training texts too.
+    """
+    random = np.random.default_rng(seed)
+    calls = np.ceil(np.minimum(examples.weights, 1e15)).astype(np.int64)
+    held_share = random.binomial(calls, HELD_OUT_SHARE) / calls
+    held_out = examples.reweighted(examples.weights * held_share)
+    training = examples.reweighted(examples.weights * (1 - held_share))
+    if not len(held_out) or not len(training):
+        return 1
+    votes = np.zeros((len(held_out), examples.class_count), dtype=np.float32)
+    best_rounds, most_right = 1, -1.0
+    members = feedback.track(
+        boost(training, settings, seed), "choosing rounds", settings.whole("rounds")
+    )
+    for rounds, member in enumerate(members, 1):
+        votes += _votes(member, held_out.features, settings.choice("vote") == "hard")
+        right = float(held_out.weights[votes.argmax(axis=1) == held_out.labels].sum())
+        if right > most_right:
+            best_rounds, most_right = rounds, right
+        elif rounds - best_rounds >= settings.whole("patience"):
+            break
+    return best_rounds
+
+
+def _within_memory(members: Iterable[Member]) -> Iterator[Member]:
+    """Stop before a base with large models, such as maxent, uses up all the memory."""
+    size = 0
+    for number, member in enumerate(members):
+        size += sum(array.nbytes for array in member.classifier.arrays().values())
+        if number and size > MOST_BYTES:
+            feedback.note(
+                f"boosting stopped after {feedback.counted(number, 'round')}: "
+                f"more would need over {MOST_BYTES // 10**6} MB"
+            )
+            return
+        yield member
+
+
+def _differences(arrays: Arrays, first: Arrays) -> Arrays:
+    return {
+        name: array
+        for name, array in arrays.items()
+        if name not in first or not np.array_equal(array, first[name])
+    }

@@ -1,0 +1,92 @@
+"""Look an utterance up by its bag of stems, and fall back on naive Bayes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from callclass.arrays import Floats, Keys, Sparse
+from callclass.classifiers.base import Classifier, Dimensions, Examples, Verdict
+from callclass.classifiers.linear import softmax
+from callclass.classifiers.naive_bayes import NaiveBayes
+from callclass.classifiers.registry import Settings
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored, nested, require, sparse_arrays
+
+EMPTY_BAG = 0
+# Enough to survive single precision, and too little to change a confidence.
+WINNING_MARGIN = 1e-4
+
+
+@dataclass(frozen=True)
+class BagMatch(Classifier):
+    bags: Keys  # ascending
+    calls: Sparse  # bags x classes
+    fallback: NaiveBayes
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        keys = _bags_of(examples.features)
+        rows = np.flatnonzero(keys != EMPTY_BAG)
+        bags, bag_of_row = np.unique(keys[rows], return_inverse=True)
+        calls = csr_array(
+            (examples.weights[rows], (bag_of_row, examples.labels[rows])),
+            shape=(len(bags), examples.class_count),
+        )
+        return cls(bags, calls.astype(np.float32), NaiveBayes.fit(examples, settings, seed))
+
+    def scores(self, features: Features) -> Floats:
+        return self.verdict(features).scores
+
+    def verdict(self, features: Features) -> Verdict:
+        keys = _bags_of(features)
+        places = np.searchsorted(self.bags, keys)
+        matched = places < len(self.bags)
+        matched[matched] = self.bags[places[matched]] == keys[matched]
+        calls = self.calls[places[matched]].toarray()
+
+        scores = self.fallback.scores(features)
+        scores[matched] = _matched_scores(calls, scores[matched])
+        support = np.zeros(len(keys), dtype=np.float32)
+        support[matched] = np.log1p(calls.sum(axis=1))
+        answers = np.array(["no", "yes"], dtype=object)[matched.view(np.uint8)]
+        return Verdict(scores, support, {"matched": answers.tolist()})
+
+    def facts(self) -> dict[str, int | float]:
+        ambiguous = int(np.count_nonzero(np.diff(self.calls.indptr) > 1))
+        return {"bags": len(self.bags), "ambiguous_bags": ambiguous}
+
+    def arrays(self) -> Arrays:
+        fallback = nested("fallback", self.fallback.arrays())
+        return {"bags": self.bags, **sparse_arrays("calls", self.calls), **fallback}
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        bags = stored.keys("bags", None)
+        require((bags[1:] > bags[:-1]).all(), "bags is out of order")
+        calls = stored.sparse("calls", len(bags), size.classes)
+        require((calls.data >= 0).all(), "calls is negative")
+        return cls(bags, calls, NaiveBayes.restore(stored.part("fallback"), settings, size))
+
+
+def _bags_of(features: Features) -> Keys:
+    assert features.bags is not None, "the featuriser was not asked for bags"
+    return features.bags
+
+
+def _matched_scores(calls: Floats, fallback_scores: Floats) -> Floats:
+    """Log shares of each bag's calls, with the fallback's opinion counted as one more call.
+
+    So a bag seen often is surer than a bag seen once. The fallback can break a tie for the
+    majority, but never overrule it.
+    """
+    rows = np.arange(len(calls))
+    is_majority = calls == calls[rows, calls.argmax(axis=1)][:, None]
+    winners = np.where(is_majority, fallback_scores, -np.inf).argmax(axis=1)
+    shares = softmax(fallback_scores)
+    shares += calls
+    shares /= np.einsum("ij->i", shares)[:, None]
+    scores: Floats = np.log(np.maximum(shares, np.finfo(np.float32).tiny, out=shares), out=shares)
+    scores[rows, winners] = scores[rows, scores.argmax(axis=1)] + WINNING_MARGIN
+    return scores

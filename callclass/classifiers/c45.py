@@ -1,0 +1,119 @@
+"""Quinlan's C4.5 on term values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from callclass.arrays import Floats, Ints, Sparse
+from callclass.classifiers import tree_pruning
+from callclass.classifiers.base import Classifier, Dimensions, Examples
+from callclass.classifiers.registry import Settings
+from callclass.classifiers.tree import LEAF, Router, Tree
+from callclass.classifiers.tree_growth import grow
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored, require, sparse_arrays
+
+# Every leaf gets this share of a call more, divided like all calls, so no class is ruled out.
+SMOOTHING = 0.5
+
+
+@dataclass(frozen=True)
+class C45(Classifier):
+    tree: Tree
+    calls: Sparse  # leaves x classes
+    term_count: int
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        by_ratio = settings.choice("criterion") == "ratio"
+        tree, alternatives = grow(examples, by_ratio, settings.whole("min-calls"))
+        if settings.choice("prune") == "mdl":
+            tree = tree_pruning.prune_by_length(tree, alternatives, examples)
+        tree = tree_pruning.prune_useless(tree, examples)
+        if settings.choice("prune") == "pessimistic":
+            tree = tree_pruning.prune_pessimistically(tree, examples, settings.number("confidence"))
+        calls, _ = tree_pruning.calls_by_node(tree, examples)
+        return cls(tree, csr_array(calls[tree.is_leaf]), examples.features.terms.shape[1])
+
+    @cached_property
+    def _router(self) -> Router:
+        return Router(self.tree, self.term_count)
+
+    @cached_property
+    def _prior(self) -> Floats:
+        prior: Floats = self.calls.sum(axis=0) / self.calls.sum()
+        return prior
+
+    def scores(self, features: Features) -> Floats:
+        # Each chain ends in one leaf, so they are numbered alike.
+        reached = self._router.chains[self._router.leaves(features.terms)]
+        leaves, places = np.unique(reached, return_inverse=True)
+        calls = self.calls[leaves].toarray()
+        # Less still where weights are fractions, lest it outvote the leaf's own calls.
+        calls += SMOOTHING * np.minimum(1, calls.max(axis=1, keepdims=True)) * self._prior
+        np.maximum(calls, 1e-30, out=calls)
+        shares = calls / calls.sum(axis=1, keepdims=True)
+        scores: Floats = np.log(shares).astype(np.float32).take(places, axis=0)
+        return scores
+
+    def facts(self) -> dict[str, int | float]:
+        return {"nodes": len(self.tree), "leaves": self.calls.shape[0], "depth": self.tree.depth()}
+
+    def rules(self, terms: Sequence[str], labels: Sequence[str]) -> dict[str, list[object]]:
+        """A rule for each leaf. The first that fits an utterance gives its label.
+
+        In that order a rule need not name the hundreds of words that must be absent, because
+        earlier rules have taken every utterance that has them.
+        """
+        paths = list(self._paths())
+        leaves: Ints = self._router.chains[[leaf for leaf, _ in paths]]
+        calls = self.calls[leaves].toarray()
+        totals = calls.sum(axis=1)
+        winners = np.where(calls == calls.max(axis=1, keepdims=True), self._prior, -1).argmax(1)
+        return {
+            "rule": list(range(1, len(paths) + 1)),
+            "label": [labels[winner] for winner in winners],
+            "conditions": [_in_words(passed, terms) for _, passed in paths],
+            "calls": [int(n) if n.is_integer() else round(n, 4) for n in totals.tolist()],
+            "share_right": (calls.max(axis=1) / np.maximum(totals, 1e-30)).round(4).tolist(),
+        }
+
+    def _paths(self) -> Iterator[tuple[int, dict[int, float]]]:
+        """Each leaf, `above` sides first, with the threshold that each term passed on the way."""
+        waiting: list[tuple[int, dict[int, float]]] = [(0, {})]
+        while waiting:
+            node, passed = waiting.pop()
+            term, threshold = int(self.tree.terms[node]), float(self.tree.thresholds[node])
+            if term == LEAF:
+                yield node, passed
+            else:
+                waiting.append((node + 1, passed))
+                strictest = max(threshold, passed.get(term, 0))
+                waiting.append((self.tree.ends[node + 1], passed | {term: strictest}))
+
+    def arrays(self) -> Arrays:
+        nodes = {"terms": self.tree.terms, "thresholds": self.tree.thresholds}
+        return {**nodes, **sparse_arrays("calls", self.calls)}
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        terms = stored.ints("terms", None, low=LEAF, below=size.terms)
+        tree = Tree(terms, stored.floats("thresholds", len(terms)))
+        require(tree.is_whole(), "the nodes do not make a tree")
+        require((tree.thresholds >= 0).all(), "thresholds is negative")
+        calls = stored.sparse("calls", int(tree.is_leaf.sum()), size.classes)
+        require((calls.data >= 0).all() and 0 < calls.sum() < np.inf, "calls is out of range")
+        return cls(tree, calls, size.terms)
+
+
+def _in_words(passed: dict[int, float], terms: Sequence[str]) -> str:
+    """Spell out `"card" and "not" > 1.5`. A bare term is one that occurs at all."""
+    conditions = (
+        f'"{terms[term]}"' if threshold == 0.5 else f'"{terms[term]}" > {threshold:.4g}'
+        for term, threshold in passed.items()
+    )
+    return " and ".join(conditions) or "anything else"

@@ -1,0 +1,100 @@
+"""Balanced Winnow: positive weights for each class, multiplied up or down after a mistake."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from callclass import feedback
+from callclass.arrays import Floats, Ints, Sparse
+from callclass.classifiers.base import Classifier, Dimensions, Examples
+from callclass.classifiers.registry import Settings
+from callclass.features.columns import with_ones
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored, require
+
+LOWEST_WEIGHT = 1e-300
+HIGHEST_WEIGHT = 1e200
+# Once cooling has taken the step below this, further passes change next to nothing.
+NEGLIGIBLE_STEP = 1e-3
+BLOCK_ROWS = 256
+# However large the weights, a pass shows no more calls than the larger of these.
+MOST_CALLS_PER_ROW = 10
+MOST_CALLS = 100_000
+
+
+@dataclass(frozen=True)
+class Winnow(Classifier):
+    """A class's probability is its share of the totals `terms @ weights + bias`."""
+
+    # (terms + 1) x classes, the bias last. Doubles, as common words' weights become minute.
+    weights: Floats
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        terms = with_ones(examples.features.terms).astype(np.float64)
+        weights = np.ones((terms.shape[1], examples.class_count))
+        weights[:, examples.class_weights() == 0] = LOWEST_WEIGHT
+        random = np.random.default_rng(seed)
+        step, margin = settings.number("epsilon"), settings.number("delta")
+        for _ in feedback.track(range(settings.whole("passes")), "winnow"):
+            calls = _shuffled_calls(examples.weights, random)
+            for start in range(0, len(calls), BLOCK_ROWS):
+                rows = calls[start : start + BLOCK_ROWS]
+                learn(weights, terms[rows], examples.labels[rows], step, margin)
+            step *= 1 - settings.number("cooling")
+            if step < NEGLIGIBLE_STEP * settings.number("epsilon"):
+                break
+        return cls(weights)
+
+    def scores(self, features: Features) -> Floats:
+        totals: Floats = features.terms @ self.weights[:-1]
+        totals += self.weights[-1]
+        totals /= np.einsum("ij->i", totals)[:, None]
+        np.maximum(totals, LOWEST_WEIGHT, out=totals)
+        return np.log(totals, out=totals).astype(np.float32)
+
+    def arrays(self) -> Arrays:
+        return {"weights": self.weights}
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        weights = stored.floats("weights", size.terms + 1, size.classes).astype(float, copy=False)
+        in_range = weights.min() >= LOWEST_WEIGHT and weights.max() <= HIGHEST_WEIGHT
+        require(in_range, "weights is out of range")
+        return cls(weights)
+
+
+def learn(weights: Floats, terms: Sparse, labels: Ints, step: float, margin: float) -> None:
+    """Show each row once, and update `weights` in place after every loss or narrow win.
+
+    Rows that are clear wins already change nothing, so they count as shown first and cost one
+    matrix product between them. The rest are judged in turn, each by the latest weights.
+    """
+    totals = terms @ weights
+    truth = np.arange(len(labels)), labels
+    own_totals = totals[truth]
+    totals[truth] = 0
+    doubtful = np.flatnonzero(own_totals <= (1 + margin) * totals.max(axis=1))
+
+    offsets, all_columns = terms.indptr.tolist(), terms.indices.astype(np.intp)
+    for row, label in zip(doubtful.tolist(), labels[doubtful].tolist(), strict=True):
+        entries = slice(offsets[row], offsets[row + 1])
+        columns = all_columns[entries]
+        present = weights.take(columns, axis=0)
+        row_totals = terms.data[entries].dot(present)
+        own = row_totals[label]
+        row_totals[label] = 0
+        rival = row_totals.argmax()
+        loses_tie = own == row_totals[rival] and rival < label
+        if own < (1 + margin) * row_totals[rival] or loses_tie:
+            weights[columns, label] = np.minimum(present[:, label] * (1 + step), HIGHEST_WEIGHT)
+            weights[columns, rival] = np.maximum(present[:, rival] * (1 - step), LOWEST_WEIGHT)
+
+
+def _shuffled_calls(weights: Floats, random: np.random.Generator) -> Ints:
+    """Each row as often as its weight says; a fraction is the chance of one more showing."""
+    total = weights.sum()
+    wanted = np.clip(total, len(weights), max(MOST_CALLS, MOST_CALLS_PER_ROW * len(weights)))
+    showings = (weights * (wanted / total) + random.random(len(weights))).astype(np.int64)
+    return random.permutation(np.repeat(np.arange(len(weights)), showings))
