@@ -1,0 +1,60 @@
+"""How a cell is spelt in TSV and in CSV, in both directions, a column at a time."""
+
+import re
+
+# pandas and Excel write an inner quote as "", and R as \".
+_QUOTED = re.compile(r'"(?:((?:[^"]++|"")*+)|((?:\\"(?!\Z)|[^"])*+))"')
+_BREAKS = re.compile(r"\r\n|[\t\n\r]")
+_FORMULA_START = r"'*+(?:[\t\r]|\s*+[=+\-@])"
+_FORMULA = re.compile(rf"(?!-[0-9.]+\Z){_FORMULA_START}")
+_GUARDED = re.compile(rf"'{_FORMULA_START}")
+
+
+def unquoted(cells: list[str]) -> list[str]:
+    """TSV cells, less the quotes of those that stand wholly in them."""
+    if '"' not in "".join(cells):
+        return cells
+    return [_inside_quotes(cell) if cell[:1] == '"' else cell for cell in cells]
+
+
+def _inside_quotes(cell: str) -> str:
+    match = _QUOTED.fullmatch(cell)
+    if not match:
+        return cell
+    return match[2].replace('\\"', '"') if match[1] is None else match[1].replace('""', '"')
+
+
+def on_one_line(values: list[str]) -> list[str]:
+    whole = "".join(values)
+    if "\t" in whole or "\n" in whole or "\r" in whole:
+        return [_BREAKS.sub(" ", value) for value in values]
+    return values
+
+
+def tsv_cells(values: list[str]) -> list[str]:
+    """Cells that `unquoted` reads back, but for tabs and line breaks."""
+    values = on_one_line(values)
+    if '"' not in "".join(values):
+        return values
+    return [
+        '"' + value.replace('"', '""') + '"' if _QUOTED.fullmatch(value) else value
+        for value in values
+    ]
+
+
+def guarded(values: list[str]) -> list[str]:
+    """Put an apostrophe before each value that a spreadsheet would run as a formula."""
+    if not _may_hold_formulas(values):
+        return values
+    return ["'" + value if _FORMULA.match(value) else value for value in values]
+
+
+def unguarded(cells: list[str]) -> list[str]:
+    if not _may_hold_formulas(cells):
+        return cells
+    return [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells]
+
+
+def _may_hold_formulas(values: list[str]) -> bool:
+    whole = "".join(values)
+    return any(sign in whole for sign in "=+-@\t\r")

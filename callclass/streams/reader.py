@@ -1,0 +1,157 @@
+"""The input of a command: its files as one stream of batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from callclass.errors import CallclassError
+from callclass.streams.bad_rows import BadRows, MostlyBadError
+from callclass.streams.batch import BadRow, Batch, Format, Parsed, Parser, rows_except
+from callclass.streams.blocks import is_decoded, line_blocks, oversized, undecodable
+from callclass.streams.fields import Field, label_field, text_field
+from callclass.streams.files import STANDARD, input_name, open_input
+from callclass.streams.opening import Opening
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the input options say."""
+
+    paths: Sequence[str] = (STANDARD,)
+    format: Format | None = None
+    encoding: str | None = None
+    columns: Sequence[str] = ()
+    text_columns: Sequence[str] = ()
+    label_columns: Sequence[str] = ()
+    prefix: str = ""
+    bad_rows: BadRows = field(default_factory=BadRows)
+    usual_text: Sequence[str] = ()  # tried before the usual names, if none is chosen
+
+    def text(self, unless: Sequence[str] = ()) -> Field:
+        return text_field(self.text_columns, self.usual_text, unless)
+
+    def label(self, *, optional: bool = False) -> Field:
+        return label_field(self.label_columns, optional=optional)
+
+    def alike(self, path: str) -> "Source":
+        """Another file with the same layout, such as a test set."""
+        return replace(self, paths=(path,))
+
+    def beside(self, path: str) -> "Source":
+        """Another file of texts, such as a pool, whose layout may differ."""
+        usual = (*self.text_columns, *self.usual_text)
+        return Source((path,), None, self.encoding, (), (), (), self.prefix, self.bad_rows, usual)
+
+    def name(self) -> str:
+        more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
+        return input_name(self.paths[0]) + more
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Whole records, not yet parsed, so that a worker process can do that."""
+
+    parser: Parser
+    text: str
+    first_line: int
+    fields: Sequence[Field]
+    encoding: str | None
+    stop_at_bad_row: bool
+
+    def parse(self) -> Parsed:
+        parsed = self.parser.parse(self.text, self.first_line)
+        decoded = is_decoded(self.text)
+        problem = undecodable(self.encoding)
+        bad = [
+            row if is_decoded(row.record) else replace(row, problem=problem) for row in parsed.bad
+        ]
+        batches = []
+        for batch in parsed.batches:
+            faults: dict[int, str] = {}
+            for wanted in self.fields:
+                faults.update(wanted.misfits(batch.fields.get(wanted.role, [])))
+            if not decoded:
+                faults.update(
+                    (i, problem) for i, r in enumerate(batch.records) if not is_decoded(r)
+                )
+            bad += (
+                BadRow(batch.lines[row], why, batch.records[row]) for row, why in faults.items()
+            )
+            batches.append(batch.take(rows_except(len(batch), faults)) if faults else batch)
+        bad.sort()
+        if bad and self.stop_at_bad_row:
+            # The rows above the fault still come out, wherever the read happened to end.
+            cut = [b.take([i for i, n in enumerate(b.lines) if n < bad[0].line]) for b in batches]
+            return Parsed([batch for batch in cut if len(batch)], bad[:1])
+        return Parsed(batches, bad)
+
+
+class Reader:
+    def __init__(self, source: Source, fields: Sequence[Field]) -> None:
+        self._source, self._fields = source, fields
+        self._good = self._bad = 0
+
+    def batches(self) -> Iterator[Batch]:
+        for chunk in self.chunks():
+            if chunk:
+                parsed = chunk.parse()
+                self.account(chunk.parser.source, sum(map(len, parsed.batches)), parsed.bad)
+                yield from parsed.batches
+        self.finish()
+
+    def chunks(self) -> Iterator[Chunk | None]:
+        """Chunks in order, and None before each wait for more input."""
+        for path in self._source.paths:
+            with open_input(path) as file:
+                yield from self._chunks(path, line_blocks(file, path, self._source.encoding))
+
+    def account(self, name: str, good: int, bad: Sequence[BadRow]) -> None:
+        """Tell it how each chunk parsed, in order."""
+        self._source.bad_rows.add(name, bad, self._source.encoding)
+        self._good += good
+        self._bad += len(bad)
+
+    def finish(self) -> None:
+        if self._bad > self._good:
+            raise MostlyBadError(
+                f"{self._source.name()}: most rows are bad ({self._bad:,} of"
+                f" {self._bad + self._good:,}); check --format, --encoding and the column names"
+            )
+
+    def _chunks(self, path: str, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
+        source = self._source
+        opening = Opening(input_name(path), source.format, source.columns, self._fields)
+        parser: Parser | None = None
+        text, line = "", 1
+
+        def chunk(parser: Parser, size: int) -> Chunk:
+            nonlocal text, line
+            strict = not source.bad_rows.tolerated
+            made = Chunk(parser, text[:size], line, self._fields, source.encoding, strict)
+            text, line = text[size:], line + made.text.count("\n")
+            return made
+
+        for block in blocks:
+            if block is None:
+                yield None
+                continue
+            text += block
+            while parser is None and text:
+                first, _, rest = text.partition("\n")
+                # A first record in the wrong encoding is a bad row, but a header is a fault.
+                garbled = CallclassError(f"{opening.source}:{line}: {undecodable(source.encoding)}")
+                if "\0" in first:
+                    raise garbled
+                parser, is_record = opening.offer(first) or (None, False)
+                if not is_record:
+                    if not is_decoded(first):
+                        raise garbled
+                    text, line = rest, line + 1
+            if parser is not None:
+                yield chunk(parser, parser.whole_records(text))
+                while oversized(text):  # an unclosed quote: its line is a bad row
+                    yield chunk(parser, text.index("\n") + 1)
+                    yield chunk(parser, parser.whole_records(text))
+        if parser is None:
+            opening.close()
+        elif text:
+            yield chunk(parser, len(text))

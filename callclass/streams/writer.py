@@ -1,0 +1,169 @@
+"""Rows out: each input record with new columns after it, or a table made from nothing."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from json.encoder import encode_basestring
+from typing import TypeAlias
+
+from callclass.streams.batch import Batch, Format, chosen
+from callclass.streams.csv_format import csv_records
+from callclass.streams.fields import column_key
+from callclass.streams.files import Sink, ending
+from callclass.streams.jsonl_format import places
+from callclass.streams.opening import FORMAT_OF_ENDING
+from callclass.streams.quoting import on_one_line, tsv_cells
+from callclass.streams.table import Table
+from callclass.streams.tabular import TableBatch
+
+
+class Numbers(list[str]):
+    """A column that is already spelt, and that JSON takes without quotes. Empty means null."""
+
+
+Columns: TypeAlias = Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Destination:
+    """An open output, and what the output options say."""
+
+    sink: Sink
+    to: Format | None = None
+    header: bool = True
+
+    def format_for(self, input_format: Format) -> Format:
+        by_input: Format = "jsonl" if input_format == "jsonl" else "tsv"
+        return self.to or FORMAT_OF_ENDING.get(ending(self.sink.path), by_input)
+
+
+class RowWriter:
+    """The first batch fixes the format and the columns. Rendering writes nothing."""
+
+    def __init__(self, destination: Destination, first: Batch, added: Columns) -> None:
+        self._format = destination.format_for(first.format)
+        self._names = next(iter(first.shapes()), ())
+        names = [*self._names, *added]
+        _check_unused(first, added)
+        header = []
+        if destination.header and self._format != "jsonl" and self._names:
+            header = _delimited(self._format, [[name] for name in names])
+        self.opening = _start(self._format) + encoded(header)
+
+    def render(self, batch: Batch, added: Columns) -> list[str]:
+        """A record for each row, without its line end."""
+        _check_unused(batch, added)
+        if self._format == "jsonl":
+            return _json_records(batch, added)
+        if self._format == "csv":
+            return csv_records([*self._aligned(batch), *added.values()])
+        columns = [*self._aligned(batch, as_tsv=True), *map(tsv_cells, added.values())]
+        return list(map("\t".join, zip(*columns, strict=True)))
+
+    def _aligned(self, batch: Batch, *, as_tsv: bool = False) -> list[list[str]]:
+        """The batch's columns, in the order of the first record's."""
+        if as_tsv and isinstance(batch, TableBatch) and batch.format != "csv":
+            columns = list(zip(batch.names, map(on_one_line, batch.cells), strict=True))
+        else:
+            columns = [(n, tsv_cells(cells) if as_tsv else cells) for n, cells in batch.columns()]
+        wanted = places(self._names)
+        for shape, row in batch.shapes().items():
+            for place, name in zip(places(shape), shape, strict=True):
+                if place not in wanted:
+                    raise batch.error(
+                        row, f"the first record has no column {name!r}; give --to jsonl to keep it"
+                    )
+        found = dict(zip(places([name for name, _ in columns]), columns, strict=True))
+        return [found[place][1] if place in found else [""] * len(batch) for place in wanted]
+
+
+def encoded(records: Sequence[str]) -> bytes:
+    # JSON can spell half a surrogate pair, which UTF-8 cannot: that keeps its escape.
+    return ("\n".join(records) + "\n" if records else "").encode("utf-8", "backslashreplace")
+
+
+def write_rows(
+    destination: Destination, table: Table, rows: Sequence[int], added: Columns | None = None
+) -> None:
+    """Write some rows of a table that kept its records. `added` has a value for each of those."""
+    added = added or {}
+    places_in: dict[int, list[int]] = {}
+    for place, row in enumerate(rows):
+        places_in.setdefault(table.locate(row)[0], []).append(place)
+    first = next((batch for batch in table.batches if batch.shapes()), None)
+    if first is None:
+        return
+    writer = RowWriter(destination, first, added)
+    records = [""] * len(rows)
+    for index, batch_places in places_in.items():
+        batch = table.batches[index].take([rows[p] - table.starts[index] for p in batch_places])
+        own = {name: type(cells)(chosen(cells, batch_places)) for name, cells in added.items()}
+        for place, record in zip(batch_places, writer.render(batch, own), strict=True):
+            records[place] = record
+    destination.sink.write(writer.opening + encoded(records))
+
+
+def write_table(
+    destination: Destination, columns: Mapping[str, Sequence[object]], input_format: Format = "tsv"
+) -> None:
+    """Write a result table. Floats get four decimals; None and NaN are empty, or null in JSON."""
+    format = destination.format_for(input_format)
+    if format == "jsonl":
+        spelt = {name: Numbers(map(_json_cell, cells)) for name, cells in columns.items()}
+        destination.sink.write(encoded(_objects(repeat("{"), "", spelt)))
+        return
+    header = [[name] if destination.header else [] for name in columns]
+    cells = [[*top, *map(_cell, rest)] for top, rest in zip(header, columns.values(), strict=True)]
+    destination.sink.write(_start(format) + encoded(_delimited(format, cells)))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:z.4f}" if math.isfinite(value) else ""
+    return "" if value is None else str(value)
+
+
+def _json_cell(value: object) -> str:
+    return encode_basestring(value) if isinstance(value, str) else _cell(value)
+
+
+def _delimited(format: Format, columns: list[list[str]]) -> list[str]:
+    if format == "csv":
+        return csv_records(columns)
+    return list(map("\t".join, zip(*map(tsv_cells, columns), strict=True)))
+
+
+def _json_records(batch: Batch, added: Columns) -> list[str]:
+    if batch.format == "jsonl":
+        return _objects(map(str.removesuffix, batch.records, repeat("}")), ", ", added)
+    own = {name or f"column_{i}": cells for i, (name, cells) in enumerate(batch.columns(), 1)}
+    if len(own) < len(next(iter(batch.shapes()))):
+        raise batch.error(0, "two columns have one name, which JSON cannot hold; rename one")
+    return _objects(repeat("{", len(batch)), "", {**own, **added})
+
+
+def _objects(openings: Iterable[str], separator: str, columns: Columns) -> list[str]:
+    pieces = [openings]
+    for name, cells in columns.items():
+        values: Iterable[str] = map(encode_basestring, cells)
+        if isinstance(cells, Numbers):
+            values = cells if all(cells) else [cell or "null" for cell in cells]
+        pieces += [repeat(f"{separator}{encode_basestring(name)}: "), values]
+        separator = ", "
+    return list(map("".join, zip(*pieces, repeat("}"), strict=False)))
+
+
+def _check_unused(batch: Batch, added: Columns) -> None:
+    keys = set(map(column_key, added))
+    for shape, row in batch.shapes().items():
+        for name in shape:
+            if column_key(name) in keys:
+                raise batch.error(
+                    row, f"there is already a column {name!r}; give --prefix to name the new ones"
+                )
+
+
+def _start(format: Format) -> bytes:
+    """Excel needs a BOM to read CSV as UTF-8."""
+    return "\ufeff".encode() if format == "csv" else b""
