@@ -1,7 +1,9 @@
 """Array types, and the index arithmetic that stands in for loops over rows."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import count, repeat
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 Sparse: TypeAlias = "csr_array[Any]"
+Item = TypeVar("Item", bound=Hashable)
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -43,10 +46,51 @@ def take_runs(offsets: Ints, runs: Ints) -> tuple[Ints, Ints]:
 
 def filter_runs(offsets: Ints, keep: Bools) -> Ints:
     """The offsets of the same runs once only the `keep` positions remain."""
-    return offsets_of(keep.view(np.uint8))[offsets]
+    return offsets_of(keep.view(np.uint8)).take(offsets)
 
 
 def row_blocks(rows: int, width: int, cells: int = 1 << 20) -> Iterator[slice]:
     """Slices of `rows` that keep a dense block of this width near `cells` entries."""
     step = max(1, cells // max(1, width))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def run_blocks(offsets: Ints, size: int) -> Iterator[slice]:
+    """Slices of whole runs, each holding about `size` positions. There is always one."""
+    cuts = np.searchsorted(offsets[:-1], np.arange(size, offsets[-1], size)).tolist()
+    runs = len(offsets) - 1
+    starts = sorted({0, *cuts} - {runs}) or [0]
+    return map(slice, starts, [*starts[1:], runs])
+
+
+def run_sums(values: Array, offsets: Ints) -> Array:
+    """The sum of each run, added up apart from the other runs."""
+    sums = np.zeros(len(offsets) - 1, dtype=values.dtype)
+    filled = np.flatnonzero(offsets[1:] > offsets[:-1])
+    sums[filled] = np.add.reduceat(values, offsets[filled])
+    return sums
+
+
+def lengths_of(strings: Sequence[str]) -> Ints:
+    return np.fromiter(map(len, strings), np.int64, len(strings))
+
+
+def pick(strings: Sequence[str], indices: Ints) -> list[str]:
+    picked: list[str] = np.array(strings, dtype=object).take(indices).tolist()
+    return picked
+
+
+def numbered(items: Sequence[Item]) -> tuple[list[Item], Ints]:
+    """The distinct items in order of appearance, and each item's index among them."""
+    index: defaultdict[Item, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
+    return list(index), numbers
+
+
+def look_up(index: Mapping[str, int], strings: Sequence[str]) -> Ints:
+    """Each string's value in `index`, or -1."""
+    return np.fromiter(map(index.get, strings, repeat(-1)), np.int32, len(strings))
+
+
+def positions_of(strings: Sequence[str]) -> dict[str, int]:
+    return dict(zip(strings, range(len(strings)), strict=True))

@@ -1,6 +1,6 @@
 """Named arrays on their way to and from a model file. Reading checks every type and shape."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -32,6 +32,12 @@ def sparse_arrays(name: str, matrix: Sparse) -> Arrays:
     return nested(name, {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr})
 
 
+def string_array(strings: Iterable[str]) -> Array:
+    """An array that `Stored.strings` turns back into these words, which hold no line break."""
+    text = "".join(string + "\n" for string in strings)
+    return np.frombuffer(text.encode("utf-8", "surrogatepass"), dtype=np.uint8)
+
+
 @dataclass(frozen=True)
 class Stored:
     arrays: Mapping[str, Array]
@@ -56,6 +62,10 @@ class Stored:
         in_range = not array.size or (low <= array.min() and array.max() < below)
         require(in_range, f"{self.prefix}{name} is out of range")
         return array
+
+    def strings(self, name: str) -> list[str]:
+        data = self._array(name, "u", [None]).tobytes()
+        return data.decode("utf-8", "surrogatepass").split("\n")[:-1]
 
     def sparse(self, name: str, rows: int | None, columns: int) -> Sparse:
         part = self.part(name)

@@ -1,0 +1,82 @@
+"""The text of a `features` column, such as `remote:1 dead:1 remote+dead:1`."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints, filter_runs, owners
+from callclass.features.terms import Grams, Terms
+from callclass.text.recipe import MAX_NGRAMS
+from callclass.text.tokeniser import ALONE, Cutter, role_between_spaces
+from callclass.text.tokens import Tokens, spell_rows
+
+_WORD = r"[^\s+:]++"
+_VALUE = r"(?:\d{1,9}+(?:\.\d*+)?+|\.\d++)(?:[eE]-\d++)?+"
+FEATURES_PATTERN = (
+    rf"\s*+(?:{_WORD}(?:\+{_WORD}){{0,{MAX_NGRAMS - 1}}}+(?::{_VALUE})?+(?:\s++|\Z))*+"
+)
+FEATURES_SHAPE = "terms such as remote:1 or remote+dead:0.5, with spaces between"
+
+_RESERVED = re.compile("[%+:]")
+_CUTTER = Cutter(lambda character: ALONE if character in "+:" else role_between_spaces(character))
+
+
+def write_features(terms: Terms) -> list[str]:
+    terms = terms.merged()
+    words = terms.words
+    if _RESERVED.search("".join(words)):
+        words = [_RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", word) for word in words]
+    pieces = [word + ending for ending in ("", "+", ":1 ") for word in words]
+    spelt = []
+    for grams in terms.grams:
+        ids = grams.ids.T + len(words)
+        if (grams.values == 1).all():
+            ids[:, -1] += len(words)
+        else:
+            ids[:, -1] -= len(words)
+            values, numbers = np.unique(grams.values, return_inverse=True)
+            ids = np.column_stack([ids, numbers + len(pieces)])
+            pieces += [f":{value:.{6 if value < 1 else 9}g} " for value in values.tolist()]
+        spelt.append((ids.ravel(), grams.offsets * ids.shape[1]))
+    # Each row's words, then its pairs, and so on.
+    order = np.argsort(np.concatenate([owners(offsets) for _, offsets in spelt]), kind="stable")
+    ordered = np.concatenate([ids for ids, _ in spelt]).take(order)
+    return spell_rows(pieces, ordered, np.sum([offsets for _, offsets in spelt], axis=0))
+
+
+def read_features(rows: Sequence[str]) -> Terms:
+    """Undo `write_features`, for rows that match FEATURES_PATTERN. A bare term counts once."""
+    tokens = _CUTTER.cut(rows)
+    # Three spare entries let every look ahead and behind stay in range.
+    plus, colon = (np.append(tokens.ids == _id_of(tokens, sign), [False] * 3) for sign in "+:")
+    is_sign = plus | colon
+    starts = np.flatnonzero(~(is_sign | np.roll(is_sign, 1))[:-3])
+    lengths = np.ones(len(starts), dtype=np.int64)
+    growing = np.arange(len(starts))
+    while len(growing := growing[plus[starts[growing] + 2 * lengths[growing] - 1]]):
+        lengths[growing] += 1
+    values = np.ones(len(starts), dtype=np.float32)
+    after = starts + 2 * lengths - 1
+    valued = colon[after]
+    values[valued] = _numbers(tokens, after[valued] + 1)
+    offsets = np.searchsorted(starts, tokens.offsets)
+    grams = []
+    for length in range(1, lengths.max(initial=1) + 1):
+        keep = (lengths == length) & (values > 0)
+        ids = np.stack([tokens.ids.take(starts[keep] + 2 * place) for place in range(length)])
+        grams.append(Grams(ids, values[keep], filter_runs(offsets, keep)))
+    return Terms([unquote(word) if "%" in word else word for word in tokens.words], tuple(grams))
+
+
+def _id_of(tokens: Tokens, word: str) -> int:
+    return tokens.words.index(word) if word in tokens.words else -1
+
+
+def _numbers(tokens: Tokens, positions: Ints) -> Floats:
+    ids = tokens.ids.take(positions)
+    used = np.flatnonzero(np.bincount(ids))
+    numbers = np.zeros(len(tokens.words), dtype=np.float32)
+    numbers[used] = [float(tokens.words[index]) for index in used.tolist()]
+    return numbers.take(ids)

@@ -1,0 +1,95 @@
+"""Word n-grams with values: the features of a batch before a vocabulary numbers them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from callclass.arrays import Bools, Floats, Ints, filter_runs, offsets_of, owners, take_runs
+from callclass.hashing import distinct, sequence_keys
+from callclass.text.tokens import Tokens
+
+# Pairs with these marks say which word opens a text and which closes it.
+START, END = "<s>", "</s>"
+
+
+@dataclass(frozen=True)
+class Grams:
+    """The n-grams of one length, row by row. One may occur several times in a row."""
+
+    ids: Ints  # n x entries, indices of words
+    values: Floats
+    offsets: Ints
+
+    def where(self, keep: Bools) -> "Grams":
+        ids = self.ids.compress(keep, axis=1)
+        return Grams(ids, self.values[keep], filter_runs(self.offsets, keep))
+
+    def take(self, rows: Ints) -> "Grams":
+        positions, offsets = take_runs(self.offsets, rows)
+        return Grams(self.ids.take(positions, axis=1), self.values[positions], offsets)
+
+    def merged(self) -> "Grams":
+        """One entry for each distinct n-gram of a row, with the sum of its values."""
+        firsts, numbers = distinct(sequence_keys([owners(self.offsets), *self.ids]))
+        sums = np.bincount(numbers, self.values, len(firsts)).astype(np.float32)
+        return Grams(self.ids.take(firsts, axis=1), sums, np.searchsorted(firsts, self.offsets))
+
+
+@dataclass(frozen=True)
+class Terms:
+    words: list[str]
+    grams: tuple[Grams, ...]  # single words, then pairs, and so on
+
+    def __len__(self) -> int:
+        return len(self.grams[0].offsets) - 1
+
+    @staticmethod
+    def of(tokens: Tokens, longest: int, *, edges: bool) -> "Terms":
+        """Count n-grams up to `longest` words; with `edges`, pairs include START and END."""
+        grams = [_windows(tokens.ids, tokens.offsets, 1)]
+        grams += [
+            _edged_pairs(tokens)
+            if edges and length == 2
+            else _windows(tokens.ids, tokens.offsets, length)
+            for length in range(2, longest + 1)
+        ]
+        return Terms([*tokens.words, START, END] if edges else tokens.words, tuple(grams))
+
+    def take(self, rows: Ints) -> "Terms":
+        return Terms(self.words, tuple(grams.take(rows) for grams in self.grams))
+
+    def merged(self) -> "Terms":
+        return Terms(self.words, tuple(grams.merged() for grams in self.grams))
+
+    def binary(self) -> "Terms":
+        merged = self.merged().grams
+        return Terms(self.words, tuple(replace(g, values=np.ones_like(g.values)) for g in merged))
+
+    def without_edges(self) -> "Terms":
+        is_edge = np.array([word in (START, END) for word in self.words], dtype=np.bool_)
+        longer = (
+            grams.where(~(is_edge[grams.ids[0]] | is_edge[grams.ids[-1]]))
+            for grams in self.grams[1:]
+        )
+        return Terms(self.words, (self.grams[0], *longer))
+
+
+def counted_once(ids: Ints, offsets: Ints) -> Grams:
+    return Grams(ids, np.ones(ids.shape[1], dtype=np.float32), offsets)
+
+
+def _windows(ids: Ints, offsets: Ints, length: int) -> Grams:
+    if length == 1:
+        return counted_once(ids[None], offsets)
+    rows = owners(offsets)
+    starts = np.flatnonzero(rows[length - 1 :] == rows[: 1 - length])
+    columns = np.stack([ids.take(starts + place) for place in range(length)])
+    return counted_once(columns, offsets_of(np.maximum(np.diff(offsets) - length + 1, 0)))
+
+
+def _edged_pairs(tokens: Tokens) -> Grams:
+    lengths = np.diff(tokens.offsets)
+    filled = np.flatnonzero(lengths)
+    left = np.insert(tokens.ids, tokens.offsets[filled], len(tokens.words))
+    right = np.insert(tokens.ids, tokens.offsets[filled + 1], len(tokens.words) + 1)
+    return counted_once(np.stack([left, right]), offsets_of(lengths + (lengths > 0)))

@@ -1,0 +1,64 @@
+"""Labels that differ only in case, surrounding spaces or Unicode form are one class."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from callclass.arrays import Ints, numbered, positions_of
+from callclass.errors import CallclassError
+from callclass.feedback import counted, note
+
+MAX_CLASSES = 5000
+
+
+def label_key(label: str) -> str:
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", label).casefold()).strip()
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: list[str]  # sorted, each under its commonest spelling
+    ids: Ints  # for each row; -1 where it has no label
+
+    @staticmethod
+    def of(typed: Sequence[str], source: str) -> "Labels":
+        spellings, numbers = numbered(typed)
+        uses = np.bincount(numbers, minlength=len(spellings)).tolist()
+        keys = list(map(label_key, spellings))
+        classes = len(set(keys) - {""})
+        if classes > MAX_CLASSES:
+            raise CallclassError(
+                f"{source}: {classes:,} classes, and the limit is {MAX_CLASSES:,};"
+                " is the label column an id? Name another with --label-column"
+            )
+        name_of: dict[str, str] = {}
+        merged = []
+        for _, spelling, key in sorted(zip((-n for n in uses), spellings, keys, strict=True)):
+            if key in name_of:
+                merged.append(f"{spelling!r} as {name_of[key]!r}")
+            elif key:
+                name_of[key] = spelling.strip()
+        if merged:
+            more = f", and {len(merged) - 3} more" if len(merged) > 3 else ""
+            note(f"{source}: read the label {', '.join(merged[:3])}{more}")
+        names = sorted(name_of.values())
+        index = positions_of(names)
+        ids = np.array([index[name_of[key]] if key else -1 for key in keys], dtype=np.int32)
+        return Labels(names, ids.take(numbers))
+
+    def labelled_rows(self, source: str) -> Ints:
+        """The rows that have a label. There must be one, and a note counts the others."""
+        rows = np.flatnonzero(self.ids >= 0)
+        if not len(rows):
+            raise CallclassError(f"{source}: there is no row with a label")
+        if len(rows) < len(self.ids):
+            note(f"{source}: left out {counted(len(self.ids) - len(rows), 'row')} with no label")
+        return rows
+
+
+def matching(names: Sequence[str], others: Sequence[str]) -> Ints:
+    """Where each of `others` stands among `names`, or -1."""
+    index = positions_of(list(map(label_key, names)))
+    return np.array([index.get(label_key(name), -1) for name in others], dtype=np.int32)

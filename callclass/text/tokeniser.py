@@ -1,0 +1,138 @@
+"""Cut texts into tokens, by array operations on the code points of a whole batch.
+
+A word is a run of letters, marks and digits, with inner apostrophes. `?` is a token, and so is
+each character, with its marks, in scripts that are written without spaces.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from callclass.arrays import Array, Bools, Ints, Keys, lengths_of, offsets_of, run_blocks
+from callclass.hashing import MULTIPLIER, distinct
+from callclass.text.tokens import Tokens
+
+# What a character does, as bits. Zero is kept for characters not yet looked up.
+INSIDE, OPENS, CLOSES, LETTER, JOINS, GAP = 1, 2, 4, 8, 16, 32
+WORD_LETTER = INSIDE | LETTER
+ALONE = INSIDE | OPENS | CLOSES
+
+_BLOCK_CHARACTERS = 1 << 18
+_APOSTROPHES = "'’‘ʼ´`＇"
+# Soft hyphens, joiners, direction marks and variation selectors: they do not end a word.
+_INVISIBLE = re.compile("[\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_SPACELESS = (
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3040, 0x30FF),  # kana
+    (0x3400, 0x9FFF),  # Han
+    (0x20000, 0x323AF),
+)
+
+
+def code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+
+
+class Cutter:
+    """Cuts texts by the role that a function gives each character."""
+
+    def __init__(self, role_of: Callable[[str], int]) -> None:
+        self._role_of = role_of
+        self._roles = np.zeros(0x110000, dtype=np.uint8)
+        self._powers: Keys = np.ones(0, dtype=np.uint64)
+
+    def cut(self, texts: Sequence[str]) -> Tokens:
+        offsets = offsets_of(lengths_of(texts) + 1)
+        return Tokens.joined(
+            [
+                self._cut_block(texts[rows], offsets[rows.start : rows.stop + 1])
+                for rows in run_blocks(offsets, _BLOCK_CHARACTERS)
+            ]
+        )
+
+    def _cut_block(self, texts: Sequence[str], offsets: Ints) -> Tokens:
+        text = f" {' '.join(texts)} "
+        codes = code_points(text)
+        inside, starts, ends = _spans(self._roles_of(codes))
+        # A polynomial hash of each token, shifted so that its place in the text cancels out.
+        powers = self._powers_up_to(len(codes) + 1)
+        sums = np.add.reduceat(powers[: len(codes)] * (codes * inside), starts)
+        firsts, ids = distinct(sums * powers.take(len(codes) - starts))
+        spans = map(slice, starts[firsts].tolist(), ends[firsts].tolist())
+        words = list(map(text.__getitem__, spans))
+        return Tokens(words, ids, np.searchsorted(starts, offsets - offsets[0] + 1))
+
+    def _roles_of(self, codes: Array) -> Array:
+        roles = self._roles.take(codes)
+        if not roles.all():
+            for code in np.flatnonzero(np.bincount(codes[roles == 0])).tolist():
+                self._roles[code] = self._role_of(chr(code))
+            roles = self._roles.take(codes)
+        return roles
+
+    def _powers_up_to(self, count: int) -> Keys:
+        if len(self._powers) < count:
+            self._powers = np.cumprod(np.full(count + count // 8, MULTIPLIER), dtype=np.uint64)
+        return self._powers
+
+
+def _spans(roles: Array) -> tuple[Bools, Ints, Ints]:
+    """Which characters lie in a token, and where tokens start and end. Both ends are gaps."""
+    joiners = np.flatnonzero(roles == JOINS)
+    between = (roles[joiners - 1] & (INSIDE | CLOSES) == INSIDE) & (roles[joiners + 1] & LETTER > 0)
+    roles[joiners[between]] = INSIDE
+    inside = (roles & INSIDE).view(np.bool_)
+    before, after = roles[:-1], roles[1:]
+    breaks = (after & OPENS > 0) | ((before & CLOSES > 0) & (after & LETTER > 0))
+    starts = np.flatnonzero(inside[1:] & (breaks | ~inside[:-1])) + 1
+    ends = np.flatnonzero(inside[:-1] & (breaks | ~inside[1:])) + 1
+    return inside, starts, ends
+
+
+def _role_in_text(character: str) -> int:
+    if character in _APOSTROPHES:
+        return JOINS
+    if _INVISIBLE.match(character):
+        return INSIDE
+    plain = unicodedata.normalize("NFKC", character)[0]
+    if plain in "?؟":
+        return ALONE
+    kind = unicodedata.category(plain)[0]
+    if kind not in "LMN" or unicodedata.category(character)[0] not in "LMN":
+        return GAP
+    if any(low <= ord(plain) <= high for low, high in _SPACELESS):
+        return INSIDE | CLOSES if kind == "M" else ALONE
+    return INSIDE if kind == "M" else WORD_LETTER
+
+
+def role_between_spaces(character: str) -> int:
+    return GAP if character.isspace() else WORD_LETTER
+
+
+def normalised(words: list[str]) -> list[str]:
+    """One spelling for each word, whatever its case, Unicode form or apostrophe."""
+    return [word.lower() if word.isascii() else _normalised(word) for word in words]
+
+
+def _normalised(word: str) -> str:
+    word = re.sub(f"[{_APOSTROPHES}]", "'", _INVISIBLE.sub("", word)).replace("؟", "?")
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
+    return folded.replace(" ", "")  # a few ligatures unfold into phrases
+
+
+_TEXT = Cutter(_role_in_text)
+_SPACED = Cutter(role_between_spaces)
+
+
+def tokenise(texts: Sequence[str]) -> Tokens:
+    tokens = _TEXT.cut(texts)
+    return tokens.renamed(normalised(tokens.words))
+
+
+def split_tokens(rows: Sequence[str]) -> Tokens:
+    """Read a `tokens` column: words as they stand, with spaces between."""
+    return _SPACED.cut(rows)

@@ -1,0 +1,67 @@
+"""The tokens of a batch of texts. Work on a word is done once, however often it occurs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from callclass.arrays import Ints, filter_runs, numbered, offsets_of, owners, pick, take_runs
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Row r holds `words[i] for i in ids[offsets[r]:offsets[r + 1]]`. The words are distinct."""
+
+    words: list[str]
+    ids: Ints
+    offsets: Ints
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @staticmethod
+    def joined(parts: "Sequence[Tokens]") -> "Tokens":
+        if len(parts) == 1:
+            return parts[0]
+        words, numbers = numbered(list(chain.from_iterable(part.words for part in parts)))
+        starts = offsets_of(np.array([len(part.words) for part in parts]))
+        ids = [numbers[start:].take(part.ids) for start, part in zip(starts, parts, strict=False)]
+        lengths = [np.diff(part.offsets) for part in parts]
+        return Tokens(words, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
+
+    def take(self, rows: Ints) -> "Tokens":
+        positions, offsets = take_runs(self.offsets, rows)
+        return Tokens(self.words, self.ids[positions], offsets)
+
+    def renamed(self, replacements: list[str]) -> "Tokens":
+        """Give each word its replacement. An empty one removes the word."""
+        if replacements == self.words:
+            return self
+        words, numbers = numbered(["", *replacements])
+        ids = (numbers[1:] - 1).take(self.ids)
+        if all(replacements):
+            return Tokens(words[1:], ids, self.offsets)
+        keep = ids >= 0
+        return Tokens(words[1:], ids[keep], filter_runs(self.offsets, keep))
+
+    def bag(self) -> "Tokens":
+        """Each row's distinct words, sorted."""
+        order = sorted(range(len(self.words)), key=self.words.__getitem__)
+        ranks = np.argsort(np.array(order, dtype=np.int64))
+        width = max(1, len(order))
+        entries = np.sort(owners(self.offsets) * width + ranks[self.ids])
+        rows, ids = np.divmod(entries[np.diff(entries, prepend=-1) != 0], width)
+        offsets = offsets_of(np.bincount(rows, minlength=len(self)))
+        return Tokens([self.words[index] for index in order], ids.astype(np.int32), offsets)
+
+    def strings(self) -> list[str]:
+        """Each row's words, with spaces between."""
+        return spell_rows([word + " " for word in self.words], self.ids, self.offsets)
+
+
+def spell_rows(pieces: list[str], ids: Ints, offsets: Ints) -> list[str]:
+    """Join each row's pieces and drop its last space. No piece holds a line break."""
+    with_ends = np.insert(ids, offsets[1:], len(pieces))
+    rows = "".join(pick([*pieces, "\n"], with_ends)).split("\n")[:-1]
+    return list(map(str.rstrip, rows))
