@@ -1,0 +1,157 @@
+"""The default: maximum entropy on words, pairs and letter n-grams, by minibatch Adagrad.
+
+The constants were chosen together, on held-out rows of ten training sets of 200 to 75,000 rows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from callclass.arrays import Floats, Ints, Sparse
+from callclass.classifiers.base import Dimensions, Examples
+from callclass.classifiers.linear import Linear, softmax_loss
+from callclass.classifiers.naive_bayes import ABSENT
+from callclass.classifiers.registry import Settings
+from callclass.features.matrices import Features, Spelling
+from callclass.feedback import track
+from callclass.stored import Arrays, Stored
+
+RATE, LAST_RATE = 4.0, 0.4
+BIAS_RATE_SHARE = 0.3
+FIRST_SQUARES = 4.0  # Adagrad's starting sum, which keeps rare features' first steps small
+MARGIN = 7.0  # taken off the true class, so that learning goes on past a bare win
+DROPOUT = 0.1
+BATCH_ROWS = 256
+LEAST_PASSES, MOST_PASSES, LEAST_STEPS = 4, 40, 200
+_GATHERED_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Subword(Linear):
+    gram_weights: Floats  # letter n-grams x classes
+
+    def scores(self, features: Features) -> Floats:
+        scores = super().scores(features)
+        spelling = _spelling(features)
+        scores += spelling.words @ (spelling.grams @ self.gram_weights)
+        return scores
+
+    def arrays(self) -> Arrays:
+        return {**super().arrays(), "gram_weights": self.gram_weights}
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        return cls(
+            stored.floats("weights", size.terms, size.classes),
+            stored.floats("bias", size.classes),
+            stored.floats("gram_weights", size.grams, size.classes),
+        )
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        random = np.random.default_rng(seed)
+        grams = _spelling(examples.features).grams
+        classes = examples.class_count
+        terms = _Adagrad(examples.features.terms.shape[1], classes)
+        letters, bias = _Adagrad(grams.shape[1], classes), _Adagrad(1, classes)
+        word_places = np.empty(grams.shape[0], dtype=np.int32)
+        rows, weights = _spread(examples.weights)
+        size = min(BATCH_ROWS, max(8, len(rows) // 16))
+        steps_a_pass = -(-len(rows) // size)
+        suited = np.clip(-(-LEAST_STEPS // steps_a_pass), LEAST_PASSES, MOST_PASSES)
+        passes = settings.whole("passes") or int(suited)
+        steps = passes * steps_a_pass
+        batches = _batches(examples, rows, weights, size, passes, random)
+        for step, batch in enumerate(track(batches, "training", steps)):
+            rate = RATE + (LAST_RATE - RATE) * step / steps
+            term_columns, term_rows = _compact(batch.terms, terms.places)
+            word_columns, word_rows = _compact(batch.words, word_places)
+            gram_columns, gram_rows = _compact(grams[word_columns], letters.places)
+            term_weights, gram_weights = terms.get(term_columns), letters.get(gram_columns)
+            scores = term_rows @ term_weights + word_rows @ (gram_rows @ gram_weights)
+            scores += bias.weights
+            scores[np.arange(len(scores)), batch.labels] -= MARGIN
+            slopes = softmax_loss(scores, batch.labels, batch.weights)[1]
+            terms.step(term_columns, term_weights, term_rows.T @ slopes, rate)
+            letters.step(gram_columns, gram_weights, gram_rows.T @ (word_rows.T @ slopes), rate)
+            total = slopes.sum(axis=0, keepdims=True)
+            bias.step(np.zeros(1, dtype=np.int32), bias.weights, total, rate * BIAS_RATE_SHARE)
+        bias.weights[0, examples.class_weights() == 0] = ABSENT
+        return cls(terms.weights, bias.weights[0], letters.weights)
+
+
+class _Adagrad:
+    """A table of weights with one running sum of squared gradients a row."""
+
+    def __init__(self, rows: int, classes: int) -> None:
+        self.weights = np.zeros((rows, classes), dtype=np.float32)
+        self.places = np.empty(rows, dtype=np.int32)  # working space for `_compact`
+        self._squares = np.full(rows, FIRST_SQUARES, dtype=np.float32)
+
+    def get(self, rows: Ints) -> Floats:
+        return self.weights.take(rows, axis=0)
+
+    def step(self, rows: Ints, current: Floats, gradient: Floats, rate: float) -> None:
+        self._squares[rows] = squares = self._squares.take(rows) + np.einsum(
+            "ij,ij->i", gradient, gradient
+        )
+        gradient *= (rate / np.sqrt(squares))[:, None]
+        current -= gradient
+        self.weights[rows] = current
+
+
+@dataclass(frozen=True)
+class _Batch:
+    terms: Sparse
+    words: Sparse
+    labels: Ints
+    weights: Floats
+
+
+def _spread(weights: Floats) -> tuple[Ints, Floats]:
+    """Visit a heavy row several times a pass, so that no one step rests on it alone."""
+    weights = weights / np.median(weights)
+    visits = np.clip(np.ceil(np.sqrt(weights)), 1, BATCH_ROWS).astype(np.int64)
+    rows = np.repeat(np.arange(len(weights)), visits)
+    return rows, np.minimum(weights / visits, 1e6).astype(np.float32)[rows]
+
+
+def _batches(
+    examples: Examples,
+    rows: Ints,
+    weights: Floats,
+    size: int,
+    passes: int,
+    random: np.random.Generator,
+) -> Iterator[_Batch]:
+    stretch = _GATHERED_ROWS // size * size
+    for _ in range(passes):
+        order = random.permutation(len(rows))
+        for visits in np.split(order, range(stretch, len(order), stretch)):
+            features = examples.features.take(rows[visits])
+            terms, words = features.terms, _spelling(features).words
+            for matrix in terms, words:
+                kept = random.random(matrix.nnz, dtype=np.float32) >= DROPOUT
+                matrix.data *= kept / np.float32(1 - DROPOUT)
+            labels, shares = examples.labels[rows[visits]], weights[visits]
+            for start in range(0, len(visits), size):
+                part = slice(start, start + size)
+                yield _Batch(terms[part], words[part], labels[part], shares[part])
+
+
+def _compact(matrix: Sparse, places: Ints) -> tuple[Ints, Sparse]:
+    """The columns in use, and the matrix with only those, at a cost that ignores its width."""
+    entries = np.arange(len(matrix.indices), dtype=np.int32)
+    places[matrix.indices] = entries
+    columns = matrix.indices[places.take(matrix.indices) == entries]
+    places[columns] = entries[: len(columns)]
+    shape = (matrix.shape[0], len(columns))
+    return columns, csr_array((matrix.data, places.take(matrix.indices), matrix.indptr), shape)
+
+
+def _spelling(features: Features) -> Spelling:
+    assert features.spelling is not None, "the table of algorithms asks for subwords"
+    return features.spelling

@@ -1,0 +1,163 @@
+"""From scores to the probability that the best class is right, in two steps.
+
+First the evidence is weighed into one number. The softmax margin alone tells right from wrong,
+but not a call that fits no class. So each held-out row is also shown with its true class taken
+away, as such a call would look. Second, a rising curve fitted to the real rows alone turns that
+number into a probability. Both start from a prior that few or no held-out rows leave in place.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints
+from callclass.classifiers.base import Verdict
+from callclass.classifiers.linear import LOWEST_EXPONENT, softmax
+from callclass.model.logistic import fit_rising, sigmoid
+from callclass.stored import Arrays, Stored, require
+
+# For the columns of `_evidence`, then the intercept. The prior comes from one-example models.
+_PRIOR = np.array([0.55, 0.0, 0.0, 0.5, 0.0, -0.25])
+_PULL = np.array([2.0, 20.0, 2.0, 0.5, 1.0, 0.1])
+_PRIOR_TEMPERATURE = 1.5
+_OUT_OF_SCOPE_WEIGHT = 0.3
+_MOSTLY_KNOWN = 0.75
+
+_KNOTS = np.array([-np.inf, -1.0, 1.0, 3.0, np.inf])
+_STRAIGHT = np.array([1.0, 1.0, 1.0, 1.0, 0.0])  # a slope between each two knots, an intercept
+_CURVE_PULL = np.array([8.0, 8.0, 8.0, 8.0, 1.0])
+_LEAST_SLOPE = 0.2  # a flat stretch would lose the order of the rows in it
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What a classifier made of rows that it was not trained on."""
+
+    scores: Floats
+    support: Floats
+    known: Floats
+    labels: Ints
+    weights: Floats
+
+    @staticmethod
+    def joined(parts: "Sequence[HeldOut]") -> "HeldOut":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return HeldOut(*map(np.concatenate, columns))
+
+    def accuracy(self) -> float:
+        return float(np.average(self.scores.argmax(axis=1) == self.labels, weights=self.weights))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    temperature: float
+    mix: Floats  # of the evidence
+    curve: Floats
+
+    @staticmethod
+    def fit(held: HeldOut | None) -> "Calibration":
+        if held is None or held.scores.shape[1] < 2:
+            return Calibration(_PRIOR_TEMPERATURE, _PRIOR, _STRAIGHT)
+        rows, classes = np.arange(len(held.labels)), held.scores.shape[1]
+        weights = held.weights / held.weights.mean()
+        temperature = _best_temperature(held.scores, held.labels, weights)
+        right = (held.scores.argmax(axis=1) == held.labels).astype(np.float64)
+        stripped = held.scores.copy()
+        stripped[rows, held.labels] = stripped.min(axis=1) - 1e3 * temperature
+        real, stray = (
+            _evidence(*_contest(scores, temperature)[1:3], held.known, held.support, classes)
+            for scores in (held.scores.copy(), stripped)
+        )
+        # Raw scores have no natural zero, and the prior's intercept must not depend on theirs.
+        centre = np.where(_PRIOR[:-1] == 0, np.median(real, axis=0), 0)
+        mix = fit_rising(
+            np.vstack([real, stray]) - centre,
+            np.append(right, np.zeros(len(rows))),
+            np.append(weights, weights * _OUT_OF_SCOPE_WEIGHT),
+            _PRIOR,
+            _PULL,
+        )
+        mix[-1] -= centre @ mix[:-1]
+        stretches = _stretches(_weighed(real, mix))
+        curve = fit_rising(stretches, right, weights, _STRAIGHT, _CURVE_PULL, _LEAST_SLOPE)
+        return Calibration(temperature, mix, curve)
+
+    def rank(self, verdict: Verdict, known: Floats, places: int) -> tuple[Ints, Floats]:
+        """The best classes and their confidences. The verdict's scores are used up."""
+        scores = verdict.scores
+        order = np.argsort(-scores, axis=1, kind="stable")[:, :places] if places > 1 else None
+        best, top, rest, odds = _contest(scores, self.temperature)
+        support = np.zeros(len(best)) if verdict.support is None else verdict.support
+        weighed = _weighed(_evidence(top, rest, known, support, scores.shape[1]), self.mix)
+        confidence = sigmoid(_weighed(_stretches(weighed), self.curve))[:, None]
+        if order is None:
+            return best[:, None], confidence
+        # The others share what is left, and none overtakes the best.
+        shares = np.take_along_axis(odds, order[:, 1:], axis=1) / rest[:, None]
+        return order, np.hstack([confidence, np.minimum((1 - confidence) * shares, confidence)])
+
+    def arrays(self) -> Arrays:
+        return {"temperature": np.array([self.temperature]), "mix": self.mix, "curve": self.curve}
+
+    @staticmethod
+    def restore(stored: Stored) -> "Calibration":
+        temperature = float(stored.floats("temperature", 1)[0])
+        require(temperature > 1e-6, "the temperature is out of range")
+        mix, curve = stored.floats("mix", len(_PRIOR)), stored.floats("curve", len(_STRAIGHT))
+        return Calibration(temperature, mix, curve)
+
+
+def _contest(scores: Floats, temperature: float) -> tuple[Ints, Floats, Floats, Floats]:
+    """The best class, its score, the total odds of the others against it, and each one's.
+
+    The odds overwrite `scores`.
+    """
+    best = scores.argmax(axis=1)
+    winners = np.arange(len(best)), best
+    top = scores[winners]
+    scores -= top[:, None]
+    scores *= 1 / temperature
+    np.maximum(scores, LOWEST_EXPONENT, out=scores)
+    np.exp(scores, out=scores)
+    scores[winners] = 0
+    return best, top / temperature, np.einsum("ij->i", scores) + 1e-9, scores
+
+
+def _evidence(top: Floats, rest: Floats, known: Floats, support: Floats, classes: int) -> Floats:
+    margin = -np.log(rest)
+    # A wide margin over few known words counts only as far as held-out rows show that it should.
+    trust = np.minimum(known / _MOSTLY_KNOWN, 1)
+    by_chance = -math.log(max(1, classes - 1))
+    trusted = by_chance + (margin - by_chance) * trust * trust
+    return np.array([trusted, margin, top, known, support], dtype=np.float64).T
+
+
+def _stretches(weighed: Floats) -> Floats:
+    """How far each value runs, from zero, through the stretch between each two knots."""
+    low, high = _KNOTS[:-1, None], _KNOTS[1:, None]
+    stretches: Floats = (np.clip(weighed, low, high) - np.clip(0, low, high)).T
+    return stretches
+
+
+def _weighed(columns: Floats, parameters: Floats) -> Floats:
+    """Column by column, since a BLAS product can round a row by its place in the batch."""
+    total = np.full(len(columns), parameters[-1])
+    for column, slope in zip(columns.T, parameters, strict=False):
+        total += column * slope
+    return total
+
+
+def _best_temperature(scores: Floats, labels: Ints, weights: Floats) -> float:
+    """The least log loss, with a floor under it so that a few wild rows do not decide."""
+    count = max(1000, 200_000 // scores.shape[1])
+    rows = np.arange(0, len(labels), -(-len(labels) // count))
+    sample, truth = scores[rows], (np.arange(len(rows)), labels[rows])
+
+    def loss(doublings: float) -> float:
+        chances = softmax(sample / (_PRIOR_TEMPERATURE * 2**doublings))[truth]
+        return float(0.15 * doublings**2 - weights[rows] @ np.log(chances + 1e-3))
+
+    rough = min(range(-10, 8), key=loss)
+    return float(_PRIOR_TEMPERATURE * 2 ** min((rough - 0.5, rough, rough + 0.5), key=loss))

@@ -1,0 +1,98 @@
+"""From utterances to what a classifier sees, the same way in training and in prediction."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from callclass.arrays import Bools, Floats, Ints, run_sums
+from callclass.classifiers.base import Dimensions
+from callclass.errors import CallclassError
+from callclass.features.bags import bag_keys
+from callclass.features.matrices import Features
+from callclass.features.subwords import Subwords
+from callclass.features.terms import Terms
+from callclass.features.vocabulary import Vocabulary
+from callclass.model.extractor import Extractor, Utterances
+from callclass.stored import Arrays, Stored, nested
+from callclass.text.recipe import Recipe
+from callclass.text.tokeniser import tokenise
+from callclass.text.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Featuriser:
+    extractor: Extractor
+    reads: tuple[str, ...]  # the views that the algorithm asks for
+    vocabulary: Vocabulary
+    subwords: Subwords | None = None
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether tokens or features are not enough."""
+        return "bags" in self.reads
+
+    def terms(self, utterances: Utterances) -> Terms:
+        return terms_for(self.extractor, self.reads, utterances)
+
+    def features(self, utterances: Utterances, terms: Terms) -> Features:
+        if self.subwords:
+            features = self.subwords.features(terms, self.vocabulary)
+        else:
+            features = Features(self.vocabulary.counts(terms))
+        if "bags" in self.reads:
+            features = replace(features, bags=bag_keys(_raw_tokens(utterances)))
+        return features
+
+    def known_share(self, terms: Terms) -> Floats:
+        return known_share(terms, self.vocabulary.word_numbers(terms.words) >= 0)
+
+    def dimensions(self, classes: int) -> Dimensions:
+        grams = len(self.subwords.gram_keys) if self.subwords else 0
+        return Dimensions(classes, len(self.vocabulary), grams)
+
+    def arrays(self) -> Arrays:
+        return {
+            **self.extractor.arrays(),
+            **nested("vocabulary", self.vocabulary.arrays()),
+            **nested("subwords", self.subwords.arrays() if self.subwords else {}),
+        }
+
+    @staticmethod
+    def restore(stored: Stored, recipe: Recipe, reads: tuple[str, ...]) -> "Featuriser":
+        vocabulary = Vocabulary.restore(stored.part("vocabulary"))
+        subwords = None
+        if "subwords" in reads:
+            subwords = Subwords.restore(stored.part("subwords"), len(vocabulary))
+        return Featuriser(Extractor.restore(stored, recipe), reads, vocabulary, subwords)
+
+
+def terms_for(extractor: Extractor, reads: tuple[str, ...], utterances: Utterances) -> Terms:
+    """The papers' algorithms count n-grams without marks for a text's start and end."""
+    return extractor.terms(utterances, edges="subwords" in reads)
+
+
+def known_share(terms: Terms, is_known: Bools) -> Floats:
+    """The share of each row's words that are known: 0 if it has none. `?` is no word."""
+    singles = terms.grams[0]
+    kinds: Ints = is_known.astype(np.int8)
+    if "?" in terms.words:
+        kinds[terms.words.index("?")] = -1
+    kinds = kinds.take(singles.ids[0])
+    known = run_sums(singles.values * (kinds == 1), singles.offsets)
+    share: Floats = known / np.maximum(
+        run_sums(singles.values * (kinds >= 0), singles.offsets), 1e-9
+    )
+    return share
+
+
+def texts_of(utterances: Utterances) -> list[str]:
+    if utterances.texts is None:
+        raise CallclassError("this model also reads the text; keep that column in the rows")
+    return utterances.texts
+
+
+def _raw_tokens(utterances: Utterances) -> Tokens:
+    parsed = utterances.parsed()
+    if utterances.stage == "text" and isinstance(parsed, Tokens):
+        return parsed
+    return tokenise(texts_of(utterances))
