@@ -1,0 +1,3 @@
+from callclass.cli.main import run
+
+run()

@@ -1,0 +1,125 @@
+"""The entry point: the commands, and how every one of them ends."""
+
+import gc
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from callclass import __version__, feedback
+from callclass.cli import featurize, predict, preprocess, train
+from callclass.cli.terminal import Terminal, say
+from callclass.errors import CallclassError
+
+COMMANDS = (
+    preprocess.preprocess,
+    featurize.featurize,
+    train.train,
+    predict.predict,
+)
+
+_THREAD_VARIABLES = (
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+class _InPipelineOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InPipelineOrder,
+    commands=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    epilog="""\b
+Examples:
+  callclass train calls.tsv -o calls.model
+  echo "my remote stopped working" | callclass predict -m calls.model
+  callclass predict -m calls.model test.tsv | callclass evaluate""",
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def callclass() -> None:
+    """Sort short caller utterances into call reasons.
+
+    Each command reads the files it is given, else stdin, as TSV, JSONL, CSV or plain lines.
+    It writes to stdout, else to -o FILE.
+    """
+
+
+class _Signalled(BaseException):
+    """Unwinds the stack, so that temporary files and workers go before the process does."""
+
+
+def run() -> NoReturn:
+    _tune_process()
+    feedback.listen(Terminal())
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _unwind)
+    try:
+        _leave(_status())
+    except _Signalled as signalled:
+        _end_by(signalled.args[0])
+    except BrokenPipeError:
+        _end_by(signal.SIGPIPE)
+
+
+def _status() -> int:
+    try:
+        status = callclass.main(prog_name="callclass", standalone_mode=False)
+        return status if isinstance(status, int) else 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "callclass"
+        say(f"{' '.join(error.format_message().split())} See '{command} --help'.")
+        return error.exit_code
+    except CallclassError as error:
+        say(str(error))
+        return error.status
+    except MemoryError:
+        say("out of memory; try fewer rows, or --select and --top for fewer terms")
+    except SystemExit as leaving:
+        # click turns a closed pipe into this.
+        if isinstance(leaving.__context__, BrokenPipeError):
+            raise leaving.__context__ from None
+        raise
+    except OSError as error:
+        say(str(error))
+    return 1
+
+
+def _tune_process() -> None:
+    # Sums depend on the number of BLAS threads, and results must not.
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    # Batches make many short-lived objects and hardly any cycles.
+    gc.set_threshold(500_000, 50, 100)
+    # Once it has freed a large block, glibc reuses memory for arrays and stops mapping it anew.
+    bytes(24 << 20)
+
+
+def _unwind(number: int, frame: FrameType | None) -> None:
+    raise _Signalled(number)
+
+
+def _end_by(number: int) -> NoReturn:
+    """A calling shell must see the signal, or its loop would carry on."""
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    os._exit(128 + number)
+
+
+def _leave(status: int) -> NoReturn:
+    """Outputs are closed by now, and tearing down numpy would cost a tenth of a short run."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    gc.freeze()
+    sys.exit(status)

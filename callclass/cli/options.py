@@ -1,0 +1,228 @@
+"""Options that commands share. Each decorator hands its options on as one argument."""
+
+import functools
+import math
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeAlias
+
+import click
+
+from callclass.errors import UsageError
+from callclass.streams.bad_rows import setting_aside
+from callclass.streams.files import STANDARD, open_output, same_file
+from callclass.streams.reader import Source
+from callclass.streams.writer import Destination
+from callclass.text.options import TextOptions
+from callclass.text.recipe import MAX_NGRAMS
+
+Command: TypeAlias = Callable[..., None]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
+MOST_JOBS = 4
+
+
+class Share(click.FloatRange):
+    """A number from 0 to 1."""
+
+    name = "share"
+
+    def __init__(self, *, ends: bool = True) -> None:
+        super().__init__(0, 1, min_open=not ends, max_open=not ends)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        share = super().convert(value, param, ctx)
+        if math.isnan(share):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return share
+
+
+def examples(*lines: str) -> str:
+    """An epilog that click does not rewrap. The man pages take their examples from it."""
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda inner, d: d(inner), decorators[::-1], command)
+
+
+def gathered(name: str, kind: Any, *options: Decorator) -> Decorator:
+    """Pass the options that are fields of the dataclass `kind` as one argument, `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def call(**given: Any) -> None:
+            own = {
+                field.name: given.pop(field.name) for field in fields(kind) if field.name in given
+            }
+            command(**given, **{name: kind(**own)})
+
+        return stacked(*options)(call)
+
+    return decorate
+
+
+def _check_encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(f"{name!r} is unknown; try cp1252 or utf-16.") from None
+    return name
+
+
+def reads(*, text: bool = True, label: bool = False) -> Decorator:
+    """Input files and their options, as `source`. Put it below `writes`."""
+    options = [
+        click.argument("files", nargs=-1, type=FILE),
+        click.option(
+            "--format",
+            "input_format",
+            type=click.Choice(["tsv", "csv", "jsonl", "lines"]),
+            help="The input's format, if its name or first line does not say.",
+        ),
+        click.option("--encoding", metavar="NAME", callback=_check_encoding, help="If not UTF-8."),
+        click.option("--columns", metavar="A,B", help="Column names, for a file with no header."),
+        *[_column_option("text", "A name or a JSON path")] * text,
+        *[_column_option("label", "A name")] * label,
+        click.option(
+            "--prefix", default="", metavar="TEXT", help="Goes before callclass's own column names."
+        ),
+        click.option(
+            "--bad-rows", type=FILE, metavar="FILE", help="Set unreadable rows aside, and go on."
+        ),
+    ]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def call(**given: Any) -> None:
+            files, columns, bad_path = (
+                given.pop("files"),
+                given.pop("columns"),
+                given.pop("bad_rows"),
+            )
+            if bad_path:
+                _require_own_file(bad_path)
+            with setting_aside(bad_path) as bad_rows:
+                source = Source(
+                    files or (STANDARD,),
+                    given.pop("input_format"),
+                    given.pop("encoding"),
+                    [name.strip() for name in columns.split(",")] if columns else (),
+                    given.pop("text_column", ()),
+                    given.pop("label_column", ()),
+                    given.pop("prefix"),
+                    bad_rows,
+                )
+                command(source=source, **given)
+
+        return stacked(*options)(call)
+
+    return decorate
+
+
+def _column_option(role: str, kind: str) -> Decorator:
+    return click.option(
+        f"--{role}-column",
+        multiple=True,
+        metavar="NAME",
+        help=f"{kind} for the {role}. If repeated, the first non-empty value wins.",
+    )
+
+
+def _require_own_file(bad_path: str) -> None:
+    context = click.get_current_context()
+    if bad_path == STANDARD == context.params.get("output"):
+        raise UsageError("--bad-rows and the output cannot both go to stdout")
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        if parameter.type is FILE and parameter.name != "bad_rows" and value:
+            for path in value if isinstance(value, tuple) else [value]:
+                if same_file(bad_path, path):
+                    raise UsageError(f"--bad-rows would overwrite {path}; name another file")
+
+
+output_option = click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    default=STANDARD,
+    show_default=False,
+    metavar="FILE",
+    help="Write here, not to stdout. The file is replaced only on success.",
+)
+layout_options = stacked(
+    click.option("--to", type=click.Choice(["tsv", "jsonl", "csv"]), help="The output's format."),
+    click.option("--no-header", is_flag=True, help="Leave out the header."),
+)
+
+
+def writes_bytes(command: Command) -> Command:
+    """An open `-o` or stdout, as `sink`. It opens first, so that a bad path wastes no work."""
+
+    @functools.wraps(command)
+    def call(output: str, **given: Any) -> None:
+        with open_output(output) as sink:
+            command(sink=sink, **given)
+
+    return output_option(call)
+
+
+def writes(command: Command) -> Command:
+    """The output and its layout, as `destination`."""
+
+    @functools.wraps(command)
+    def call(sink: Any, to: Any, no_header: bool, **given: Any) -> None:
+        command(destination=Destination(sink, to, not no_header), **given)
+
+    return writes_bytes(layout_options(call))
+
+
+_TOKEN_OPTIONS = (
+    click.option("--lemmatize", metavar="LANGUAGE", help="Use dictionary forms: en, de, es, ..."),
+    click.option(
+        "--stopwords", metavar="function|spoken|FILE", help="Drop the words of this list."
+    ),
+    click.option("--stem", metavar="porter|LANGUAGE", help="Use Porter or Snowball stems."),
+    click.option("--bag", is_flag=True, help="Keep each word once, in sorted order."),
+)
+token_options = gathered("text", TextOptions, *_TOKEN_OPTIONS)
+feature_options = gathered(
+    "text",
+    TextOptions,
+    *_TOKEN_OPTIONS,
+    click.option(
+        "--ngrams",
+        type=click.IntRange(1, MAX_NGRAMS),
+        metavar="N",
+        help="The longest run of words. 2 for featurize, subword and maxent, else 1.",
+    ),
+    click.option("--binary", is_flag=True, help="Count a term once, however often it occurs."),
+    click.option(
+        "--term-classes", type=FILE, metavar="FILE", help="Use these classes from cluster-terms."
+    ),
+)
+
+
+def available_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(MOST_JOBS, cores or 1)
+
+
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    default=available_jobs,
+    show_default=f"the cores, {MOST_JOBS} at most",
+    metavar="N",
+    help="Processes to use once there is a backlog.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Fixes all chance."
+)
+
+
+def table_option(*names: str) -> Decorator:
+    """`--table`, whose default is the first name."""
+    return click.option("--table", type=click.Choice(names), default=names[0], help="Which table.")

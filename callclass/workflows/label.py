@@ -1,0 +1,82 @@
+"""The `predict` command's job."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from callclass.arrays import Array, Bools, Floats, pick
+from callclass.model.extractor import Utterances
+from callclass.model.model import Model
+from callclass.streams.batch import Batch
+from callclass.streams.filtering import run_filter
+from callclass.streams.reader import Source
+from callclass.streams.writer import Columns, Destination, Numbers
+from callclass.workflows.stages import arrival, require_recipe, utterance_fields
+
+DECISIONS = ("reject", "confirm", "accept")
+_STEPS = 10_000  # confidences have four decimals
+
+
+@dataclass(frozen=True)
+class Routing:
+    accept: float
+    reject: float
+
+    def decisions(self, printed: Floats, familiar: Bools) -> list[str]:
+        accepted = (printed >= self.accept) & familiar
+        return pick(DECISIONS, (printed >= self.reject).astype(np.int8) + accepted)
+
+
+def label(
+    source: Source,
+    destination: Destination,
+    model: Model,
+    routing: Routing,
+    *,
+    top: int,
+    explain: bool,
+    jobs: int,
+) -> None:
+    source = replace(source, usual_text=model.text_columns)
+
+    def annotate(batch: Batch) -> Columns:
+        arrived = arrival(batch.fields, batch.source)
+        utterances = require_recipe(arrived, model.featuriser.extractor, "the model", batch.source)
+        columns = _predictions(model, utterances, routing, top, explain)
+        return {source.prefix + name: values for name, values in columns.items()}
+
+    fields = utterance_fields(source, needs_text=model.featuriser.reads_text)
+    run_filter(source, fields, destination, annotate, jobs)
+
+
+def _predictions(
+    model: Model, utterances: Utterances, routing: Routing, top: int, explain: bool
+) -> dict[str, list[str]]:
+    prediction = model.predict(utterances, top)
+    steps = np.rint(prediction.confidences * _STEPS).astype(np.int64)
+    columns = {}
+    for place in range(top):
+        suffix = f"_{place + 1}" if place else ""
+        if place < len(model.labels):
+            columns["predicted" + suffix] = pick(model.labels, prediction.ranking[:, place])
+            columns["confidence" + suffix] = _spelt(steps[:, place])
+        else:
+            columns["predicted" + suffix] = [""] * len(utterances)
+            columns["confidence" + suffix] = Numbers([""] * len(utterances))
+        if not place:
+            columns["decision"] = routing.decisions(steps[:, 0] / _STEPS, prediction.familiar)
+    if explain:
+        from callclass.model.explanation import evidence
+
+        columns["evidence"] = evidence(model, utterances, prediction.ranking[:, 0])
+    return {**columns, **prediction.columns}
+
+
+def _spelt(steps: Array) -> Numbers:
+    return Numbers(map(_spelling, steps.tolist()))
+
+
+@cache
+def _spelling(step: int) -> str:
+    return f"{step / _STEPS:.4f}"
