@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from callclass import __version__, feedback
-from callclass.cli import featurize, predict, preprocess, train
+from callclass.cli import cluster_terms, featurize, predict, preprocess, suggest, train
 from callclass.cli.terminal import Terminal, say
 from callclass.errors import CallclassError
 
@@ -19,6 +19,8 @@ COMMANDS = (
     featurize.featurize,
     train.train,
     predict.predict,
+    cluster_terms.cluster_terms,
+    suggest.suggest,
 )
 
 _THREAD_VARIABLES = (

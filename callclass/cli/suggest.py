@@ -1,0 +1,57 @@
+import click
+
+from callclass.cli.options import FILE, examples, reads, seed_option, writes
+from callclass.errors import UsageError
+from callclass.streams.files import STANDARD, same_file
+from callclass.streams.reader import Source
+from callclass.streams.writer import Destination
+
+
+@click.command(
+    epilog=examples(
+        "callclass suggest -n 250 pool.txt -o round-1.csv",
+        "callclass suggest -n 250 -m calls.model --exclude round-1.csv pool.txt -o round-2.csv",
+    )
+)
+@click.option(
+    "-n",
+    "--count",
+    type=click.IntRange(1, 10_000),
+    default=100,
+    metavar="N",
+    help="How many rows to choose.",
+)
+@click.option("-m", "--model", type=FILE, metavar="FILE", help="Choose rows that it finds hard.")
+@click.option(
+    "--exclude",
+    type=FILE,
+    multiple=True,
+    metavar="FILE",
+    help="Never choose a text that is in this file. Can be repeated.",
+)
+@seed_option
+@writes
+@reads(label=True)
+def suggest(
+    source: Source,
+    destination: Destination,
+    count: int,
+    model: str | None,
+    exclude: tuple[str, ...],
+    seed: int,
+) -> None:
+    """Choose the rows most worth labelling.
+
+    Without a model, the rows cover the pool. With one, they are rows that it is unsure of, and
+    unlike each other. Adds similar_rows (how many calls each stands for; largest first) and,
+    if there is none, an empty label column. Fill that in and give the file to train.
+    """
+    if [model, *exclude].count(STANDARD) + (STANDARD in source.paths) > 1:
+        raise UsageError("only one of the pool, the model and --exclude can come from stdin")
+    for path in filter(None, (model, *exclude)):
+        if same_file(destination.sink.path, path):
+            raise UsageError(f"-o would overwrite {path}; name another file")
+    from callclass.model.model import load_model
+    from callclass.workflows.suggest import suggest
+
+    suggest(source, destination, count, load_model(model) if model else None, exclude, seed)

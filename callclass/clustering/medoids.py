@@ -1,0 +1,49 @@
+"""Rows that stand for the rest: spherical k-means, then the row nearest to each centre."""
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints
+from callclass.clustering.neighbours import group_sums, nearest_centres, unit_rows
+
+MOST_ROUNDS = 10
+
+
+def pick_medoids(vectors: Floats, weights: Floats, count: int, seed: int) -> Ints:
+    """`count` distinct rows, or all if there are no more. The rows have unit length or none."""
+    if count >= len(vectors):
+        return np.arange(len(vectors))
+    founders = _spread_out(vectors, weights, count, np.random.default_rng(seed))
+    centres = vectors[founders]
+    groups = np.full(len(vectors), -1)
+    for _ in range(MOST_ROUNDS):
+        nearest = nearest_centres(vectors, centres)
+        # A group that has emptied gets its founder back, which may empty another.
+        while len(emptied := np.flatnonzero(np.bincount(nearest, minlength=count) == 0)):
+            nearest[founders[emptied]] = emptied
+        if np.array_equal(nearest, groups):
+            break
+        groups = nearest
+        centres = unit_rows(group_sums(vectors, groups, count, weights))
+    closeness = np.einsum("ij,ij->i", vectors, centres[groups])
+    order = np.lexsort([-weights, -closeness, groups])
+    return order[np.searchsorted(groups[order], np.arange(count))]
+
+
+def represented(vectors: Floats, weights: Floats, medoids: Ints) -> Floats:
+    """For each medoid, its own weight and that of the rows which are nearest to it."""
+    groups = nearest_centres(vectors, vectors[medoids])
+    groups[medoids] = np.arange(len(medoids))
+    return np.bincount(groups, weights, len(medoids)).astype(np.float64)
+
+
+def _spread_out(vectors: Floats, weights: Floats, count: int, random: np.random.Generator) -> Ints:
+    """k-means++: draw each row by its weight times its distance from those already drawn."""
+    # Rows of zeros are all alike, and would otherwise be far from everything for ever.
+    gaps = np.where(vectors.any(axis=1), 2.0, 1e-9)
+    drawn = np.empty(count, dtype=np.int64)
+    for place in range(count):
+        chances = np.cumsum(gaps * weights)
+        drawn[place] = row = np.searchsorted(chances, random.random() * chances[-1], side="right")
+        np.minimum(gaps, np.maximum(1 - vectors @ vectors[row], 1e-9), out=gaps)
+        gaps[row] = 0
+    return drawn

@@ -1,0 +1,18 @@
+"""What `cluster-terms` is told. It imports no numpy, so help stays quick."""
+
+from dataclasses import dataclass
+
+MOST_TERMS = 20_000
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    """The defaults did best on validation data; docs/few-labels.md has the table."""
+
+    method: str = "poboc"
+    distance: str = "cosine"
+    stop: str = "mean"
+    overlap: str = "keep"
+    min_count: int = 2
+    max_terms: int = 5000
+    max_poles: int | None = None

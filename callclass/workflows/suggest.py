@@ -1,0 +1,96 @@
+"""The `suggest` command's job: choose the rows most worth labelling."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints, row_blocks
+from callclass.clustering.medoids import pick_medoids, represented
+from callclass.clustering.neighbours import neighbour_graph
+from callclass.errors import CallclassError
+from callclass.features.text_vectors import text_vectors
+from callclass.feedback import counted, note
+from callclass.model.extractor import Extractor, Utterances
+from callclass.model.model import Model
+from callclass.streams.reader import Source
+from callclass.streams.table import Table, read_table
+from callclass.streams.writer import Destination, Numbers, write_rows
+from callclass.text.options import TextOptions
+from callclass.workflows.recipes import Wishes
+from callclass.workflows.sampling import sample_pool
+from callclass.workflows.stages import (
+    read_utterances,
+    require_recipe,
+    table_arrival,
+    utterance_fields,
+)
+
+CANDIDATES_A_PICK = 5
+NEIGHBOURS = 10
+
+
+def suggest(
+    source: Source,
+    destination: Destination,
+    count: int,
+    model: Model | None,
+    exclude: Sequence[str],
+    seed: int,
+) -> None:
+    if model:
+        source = replace(source, usual_text=model.text_columns)
+    needs_text = bool(model and model.featuriser.reads_text)
+    fields = [*utterance_fields(source, needs_text=needs_text), source.label(optional=True)]
+    table = read_table(source, fields, keep_records=True)
+    pool, extractor = _pool(table, model)
+    known: set[str] = set()
+    for path in exclude:
+        done, _ = read_utterances(source.beside(path), extractor, table.name)
+        known.update(extractor.tokens(done).strings())
+    sample = sample_pool(pool, extractor, known, seed)
+    if not len(sample) and not sample.known_calls:
+        raise CallclassError(f"{table.name}: the pool has no text, so there is nothing to suggest")
+    if len(sample) < count:
+        note(f"the pool has only {counted(len(sample), 'distinct text')} left to suggest")
+    if sample.share < 1:
+        looked_at = f"{sample.share * len(pool):,.0f} of {len(pool):,} rows"
+        note(f"choosing among a random {looked_at}, so similar_rows is an estimate")
+    picks, volumes = np.arange(len(sample)), sample.calls
+    if len(sample) > count:
+        vectors = text_vectors(sample.tokens, seed)
+        if model:
+            picks = _most_doubtful(
+                model, pool.take(sample.rows), vectors, count * CANDIDATES_A_PICK
+            )
+        picks = picks[pick_medoids(vectors[picks], sample.calls[picks], count, seed)]
+        volumes = represented(vectors, sample.calls, picks)
+    order = np.lexsort([picks, -volumes])
+    added = {
+        source.prefix + "similar_rows": Numbers(f"{n:.0f}" for n in volumes[order] / sample.share),
+        **({} if "label" in table.fields else {"label": [""] * len(picks)}),
+    }
+    write_rows(destination, table, sample.rows[picks[order]].tolist(), added)
+
+
+def _pool(table: Table, model: Model | None) -> tuple[Utterances, Extractor]:
+    arrived = table_arrival(table)
+    if model:
+        extractor = model.featuriser.extractor
+        return require_recipe(arrived, extractor, "the model", table.name), extractor
+    stage = arrived.utterances.stage
+    return arrived.utterances, Wishes.of(TextOptions()).extractor(None, stage, arrived.recipe)
+
+
+def _most_doubtful(model: Model, utterances: Utterances, vectors: Floats, count: int) -> Ints:
+    """The rows where the best two classes score most alike, there and among the neighbours.
+
+    The neighbours' say steers the choice from oddities to doubts that many calls share.
+    """
+    margins = np.zeros(len(utterances))
+    if len(model.labels) > 1:
+        for rows in row_blocks(len(utterances), len(model.labels)):
+            verdict, _ = model.verdict(utterances.take(np.arange(rows.start, rows.stop)))
+            margins[rows] = np.diff(np.partition(verdict.scores, -2, axis=1)[:, -2:]).ravel()
+    margins += neighbour_graph(vectors, NEIGHBOURS) @ margins
+    return np.argsort(margins, kind="stable")[:count]
