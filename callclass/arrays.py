@@ -94,3 +94,10 @@ def look_up(index: Mapping[str, int], strings: Sequence[str]) -> Ints:
 
 def positions_of(strings: Sequence[str]) -> dict[str, int]:
     return dict(zip(strings, range(len(strings)), strict=True))
+
+
+def best_in_groups(groups: Ints, values: Floats, most: int) -> Ints:
+    """The positions of each group's `most` highest values: by group, then highest first."""
+    order = np.lexsort((-values, groups))
+    places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return order[places < most]

@@ -23,11 +23,15 @@ _RESERVED = re.compile("[%+:]")
 _CUTTER = Cutter(lambda character: ALONE if character in "+:" else role_between_spaces(character))
 
 
+def escaped(words: list[str]) -> list[str]:
+    if not _RESERVED.search("".join(words)):
+        return words
+    return [_RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", word) for word in words]
+
+
 def write_features(terms: Terms) -> list[str]:
     terms = terms.merged()
-    words = terms.words
-    if _RESERVED.search("".join(words)):
-        words = [_RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", word) for word in words]
+    words = escaped(terms.words)
     pieces = [word + ending for ending in ("", "+", ":1 ") for word in words]
     spelt = []
     for grams in terms.grams:

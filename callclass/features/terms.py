@@ -65,12 +65,14 @@ class Terms:
         merged = self.merged().grams
         return Terms(self.words, tuple(replace(g, values=np.ones_like(g.values)) for g in merged))
 
-    def without_edges(self) -> "Terms":
+    def inner(self, grams: Grams) -> Bools:
+        """Which entries have neither START nor END."""
         is_edge = np.array([word in (START, END) for word in self.words], dtype=np.bool_)
-        longer = (
-            grams.where(~(is_edge[grams.ids[0]] | is_edge[grams.ids[-1]]))
-            for grams in self.grams[1:]
-        )
+        inner: Bools = ~(is_edge[grams.ids[0]] | is_edge[grams.ids[-1]])
+        return inner
+
+    def without_edges(self) -> "Terms":
+        longer = (grams.where(self.inner(grams)) for grams in self.grams[1:])
         return Terms(self.words, (self.grams[0], *longer))
 
 

@@ -3,7 +3,7 @@
 First the evidence is weighed into one number. The softmax margin alone tells right from wrong,
 but not a call that fits no class. So each held-out row is also shown with its true class taken
 away, as such a call would look. Second, a rising curve fitted to the real rows alone turns that
-number into a probability. Both start from a prior that few or no held-out rows leave in place.
+number into a probability. Both start from a prior, which a few held-out rows barely move.
 """
 
 import math
@@ -18,7 +18,9 @@ from callclass.classifiers.linear import LOWEST_EXPONENT, softmax
 from callclass.model.logistic import fit_rising, sigmoid
 from callclass.stored import Arrays, Stored, require
 
-# For the columns of `_evidence`, then the intercept. The prior comes from one-example models.
+# For the columns of `_evidence`, then the intercept. With nothing held out, the mix is one that
+# suited models trained on one example a class.
+_UNCHECKED = np.array([0.1, 0.5, 0.0, 0.5, 0.0, -0.15])
 _PRIOR = np.array([0.55, 0.0, 0.0, 0.5, 0.0, -0.25])
 _PULL = np.array([2.0, 20.0, 2.0, 0.5, 1.0, 0.1])
 _PRIOR_TEMPERATURE = 1.5
@@ -59,7 +61,7 @@ class Calibration:
     @staticmethod
     def fit(held: HeldOut | None) -> "Calibration":
         if held is None or held.scores.shape[1] < 2:
-            return Calibration(_PRIOR_TEMPERATURE, _PRIOR, _STRAIGHT)
+            return Calibration(_PRIOR_TEMPERATURE, _UNCHECKED, _STRAIGHT)
         rows, classes = np.arange(len(held.labels)), held.scores.shape[1]
         weights = held.weights / held.weights.mean()
         temperature = _best_temperature(held.scores, held.labels, weights)

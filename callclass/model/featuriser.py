@@ -35,13 +35,17 @@ class Featuriser:
         return terms_for(self.extractor, self.reads, utterances)
 
     def features(self, utterances: Utterances, terms: Terms) -> Features:
-        if self.subwords:
-            features = self.subwords.features(terms, self.vocabulary)
-        else:
-            features = Features(self.vocabulary.counts(terms))
+        features = self.without_text(terms)
         if "bags" in self.reads:
-            features = replace(features, bags=bag_keys(_raw_tokens(utterances)))
+            features = replace(features, bags=bag_keys(raw_tokens(utterances)))
         return features
+
+    def without_text(self, terms: Terms) -> Features:
+        """The features of these terms, with the views that need a text left blank."""
+        if self.subwords:
+            return self.subwords.features(terms, self.vocabulary)
+        bags = np.zeros(len(terms), dtype=np.uint64) if "bags" in self.reads else None
+        return Features(self.vocabulary.counts(terms), bags=bags)
 
     def known_share(self, terms: Terms) -> Floats:
         return known_share(terms, self.vocabulary.word_numbers(terms.words) >= 0)
@@ -91,7 +95,7 @@ def texts_of(utterances: Utterances) -> list[str]:
     return utterances.texts
 
 
-def _raw_tokens(utterances: Utterances) -> Tokens:
+def raw_tokens(utterances: Utterances) -> Tokens:
     parsed = utterances.parsed()
     if utterances.stage == "text" and isinstance(parsed, Tokens):
         return parsed
