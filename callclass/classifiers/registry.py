@@ -1,7 +1,7 @@
 """The table of algorithms and their parameters. It imports no numpy, so help stays quick."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
@@ -85,6 +85,14 @@ class Settings:
         """What `configure` takes to make these settings again."""
         inner = self.base.values if self.base else {}
         return {**self.values, **{f"base.{name}": value for name, value in inner.items()}}
+
+
+def parse_assignments(typed: Iterable[str]) -> dict[str, str]:
+    pairs = [assignment.partition("=") for assignment in typed]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise UsageError(f"a parameter is written NAME=VALUE, not {name!r}")
+    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def configure(name: str, typed: Mapping[str, Value] | None = None) -> Settings:

@@ -1,22 +1,11 @@
 """Options of the commands that fit classifiers."""
 
-from collections.abc import Iterable
-
 import click
 from click.shell_completion import CompletionItem
 
 from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM
-from callclass.cli.options import gathered, seed_option, stacked
-from callclass.errors import UsageError
+from callclass.cli.options import FILE, gathered, seed_option, stacked
 from callclass.workflows.training_options import SELECTIONS, TrainingOptions
-
-
-def parse_assignments(typed: Iterable[str]) -> dict[str, str]:
-    pairs = [assignment.partition("=") for assignment in typed]
-    for name, equals, _ in pairs:
-        if not equals:
-            raise UsageError(f"a parameter is written NAME=VALUE, not {name!r}")
-    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def complete_algorithms(
@@ -83,5 +72,6 @@ training_options = gathered(
     click.option("--top", type=click.IntRange(1), metavar="N", help="How many terms to select."),
     click.option("--weight-column", metavar="NAME", help="How many calls each row counts as."),
     click.option("--balance", is_flag=True, help="Give every class the same total weight."),
+    click.option("--unlabelled", type=FILE, metavar="FILE", help="Learn from these calls too."),
     seed_option,
 )

@@ -10,7 +10,22 @@ from typing import NoReturn
 import click
 
 from callclass import __version__, feedback
-from callclass.cli import cluster_terms, featurize, predict, preprocess, suggest, train
+from callclass.cli import (
+    audit,
+    cluster_terms,
+    compare,
+    evaluate,
+    featurize,
+    inspect,
+    plot,
+    predict,
+    preprocess,
+    report,
+    split,
+    stats,
+    suggest,
+    train,
+)
 from callclass.cli.terminal import Terminal, say
 from callclass.errors import CallclassError
 
@@ -19,8 +34,16 @@ COMMANDS = (
     featurize.featurize,
     train.train,
     predict.predict,
+    evaluate.evaluate,
     cluster_terms.cluster_terms,
+    split.split,
+    compare.compare,
+    stats.stats,
+    audit.audit,
     suggest.suggest,
+    inspect.inspect,
+    plot.plot,
+    report.report,
 )
 
 _THREAD_VARIABLES = (

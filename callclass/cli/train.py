@@ -1,13 +1,12 @@
 import click
 
-from callclass.classifiers.registry import configure
+from callclass.classifiers.registry import configure, parse_assignments
 from callclass.cli.fitting import (
     WithAlgorithms,
     algorithm_options,
-    parse_assignments,
     training_options,
 )
-from callclass.cli.options import FILE, examples, feature_options, reads, writes_bytes
+from callclass.cli.options import examples, feature_options, reads, writes_bytes
 from callclass.errors import UsageError
 from callclass.streams.files import Sink
 from callclass.streams.reader import Source
@@ -24,7 +23,6 @@ from callclass.workflows.training_options import TrainingOptions
     ),
 )
 @algorithm_options
-@click.option("--unlabelled", type=FILE, metavar="FILE", help="Learn from these calls too.")
 @click.option("--no-calibrate", is_flag=True, help="Quicker, but confidences are only rough.")
 @training_options
 @feature_options
@@ -35,7 +33,6 @@ def train(
     sink: Sink,
     algorithm: str,
     parameters: tuple[str, ...],
-    unlabelled: str | None,
     no_calibrate: bool,
     training: TrainingOptions,
     text: TextOptions,
@@ -50,4 +47,4 @@ def train(
         raise UsageError("a model is not text; give -o FILE, or redirect the output")
     from callclass.workflows.train import train
 
-    train(source, settings, text, training, unlabelled, calibrate=not no_calibrate).save(sink)
+    train(source, settings, text, training, calibrate=not no_calibrate).save(sink)

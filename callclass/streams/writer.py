@@ -22,6 +22,10 @@ class Numbers(list[str]):
     """A column that is already spelt, and that JSON takes without quotes. Empty means null."""
 
 
+class Tiny(float):
+    """A number such as a p-value, which four decimals could round to nothing."""
+
+
 Columns: TypeAlias = Mapping[str, list[str]]
 
 
@@ -119,6 +123,8 @@ def write_table(
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, Tiny) and 0 < value < 0.001:
+        return f"{value:.2e}"
     if isinstance(value, float):
         return f"{value:z.4f}" if math.isfinite(value) else ""
     return "" if value is None else str(value)

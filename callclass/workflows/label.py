@@ -12,9 +12,9 @@ from callclass.streams.batch import Batch
 from callclass.streams.filtering import run_filter
 from callclass.streams.reader import Source
 from callclass.streams.writer import Columns, Destination, Numbers
+from callclass.workflows.predictions import DECISIONS
 from callclass.workflows.stages import arrival, require_recipe, utterance_fields
 
-DECISIONS = ("reject", "confirm", "accept")
 _STEPS = 10_000  # confidences have four decimals
 
 

@@ -13,6 +13,7 @@ class TrainingOptions:
     top: int | None = None
     weight_column: str | None = None
     balance: bool = False
+    unlabelled: str | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -1,0 +1,98 @@
+import click
+
+from callclass.cli.fitting import WithAlgorithms, complete_algorithms, training_options
+from callclass.cli.options import FILE, examples, feature_options, reads, writes
+from callclass.errors import UsageError
+from callclass.streams.reader import Source
+from callclass.streams.writer import Destination
+from callclass.text.options import TextOptions
+from callclass.workflows.entrants import Entrant
+from callclass.workflows.training_options import TrainingOptions
+
+FOLDS = 5
+
+
+def _size(typed: str) -> int | None:
+    if typed.strip() == "all":
+        return None
+    if not typed.strip().isdecimal() or len(typed) > 12 or not int(typed):
+        raise UsageError(f"--sizes takes numbers of rows, such as 100,1000,all, not {typed!r}")
+    return int(typed)
+
+
+@click.command(
+    cls=WithAlgorithms,
+    epilog=examples(
+        "callclass compare -a subword -a naive-bayes -a maxent:ngrams=3,variance=2 calls.tsv",
+        "callclass compare calls.tsv --test test.tsv --sizes 100,300,all",
+        "callclass compare -a nearest:binary=yes calls.tsv --per-class 1 --draws 10",
+    ),
+)
+@click.option(
+    "-a",
+    "--algorithm",
+    "algorithms",
+    multiple=True,
+    default=("subword", "naive-bayes", "majority"),
+    metavar="NAME[:A=B,...]",
+    shell_complete=complete_algorithms,
+    help="An entrant, with its own parameters and options. Can be repeated.",
+)
+@click.option("--test", type=FILE, metavar="FILE", help="Test on this file.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 1000),
+    metavar="K",
+    help=f"Cross-validate.  [default: {FOLDS}, without --test or --per-class]",
+)
+@click.option("--sizes", metavar="N,N,all", help="Train on nested samples of these sizes.")
+@click.option(
+    "--per-class", type=click.IntRange(1), metavar="N", help="Train on N rows of each class."
+)
+@click.option(
+    "--draws",
+    type=click.IntRange(1, 1000),
+    default=1,
+    metavar="N",
+    help="Repeat with N different samples or folds.",
+)
+@training_options
+@feature_options
+@writes
+@reads(label=True)
+def compare(
+    source: Source,
+    destination: Destination,
+    algorithms: tuple[str, ...],
+    test: str | None,
+    folds: int | None,
+    sizes: str | None,
+    per_class: int | None,
+    draws: int,
+    training: TrainingOptions,
+    text: TextOptions,
+) -> None:
+    """Train and test several algorithms on the same rows.
+
+    Gives a row for each algorithm and size: accuracy with its 95% interval, its spread over
+    folds or draws, macro F1, seconds for one fit and test, and the p-value of a paired test
+    against the best. Those are Wilson's interval and McNemar's test over rows, or with --draws,
+    Student's over draws. With only --per-class, the rows not drawn are the test.
+    """
+    if test and folds:
+        raise UsageError("give --test or --folds, not both")
+    if sizes and per_class:
+        raise UsageError("give --sizes or --per-class, not both")
+    if test and draws > 1 and not (sizes or per_class):
+        raise UsageError("--draws needs something to draw: --per-class, --sizes or --folds")
+    entrants = [Entrant.parse(typed, text, training) for typed in algorithms]
+    wanted = list(map(_size, (sizes or "all").split(",")))
+    from callclass.workflows.compare import Protocol, compare
+
+    folds = folds or (None if test or per_class else FOLDS)
+    compare(
+        source,
+        destination,
+        entrants,
+        Protocol(test, folds, wanted, per_class, draws, training.seed),
+    )

@@ -1,0 +1,84 @@
+"""Scores by class, and which classes are taken for which."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints, pick
+from callclass.evaluation.outcomes import Metrics, Outcomes, Result, shares
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """Every class that is a gold label or a prediction, the commonest first. Undefined is 0."""
+
+    names: list[str]
+    rows: Ints
+    predicted: Ints
+    precision: Floats
+    recall: Floats
+    f1: Floats
+
+    @staticmethod
+    def of(outcomes: Outcomes) -> "ClassScores":
+        counted = outcomes.gold, outcomes.predicted, outcomes.gold[outcomes.right]
+        counts = np.array([np.bincount(ids, minlength=len(outcomes.names)) for ids in counted])
+        order = np.argsort(-counts[0], kind="stable")
+        order = order[counts[:2, order].any(axis=0)]
+        rows, predicted, right = counts[:, order]
+        return ClassScores(
+            pick(outcomes.names, order),
+            rows,
+            predicted,
+            shares(right, predicted),
+            shares(right, rows),
+            shares(2 * right, rows + predicted),
+        )
+
+    def averages(self) -> Metrics:
+        return {
+            "macro_precision": float(self.precision.mean()),
+            "macro_recall": float(self.recall.mean()),
+            "macro_f1": float(self.f1.mean()),
+            "weighted_f1": float(np.average(self.f1, weights=self.rows)),
+        }
+
+
+def class_table(outcomes: Outcomes) -> Result:
+    scores = ClassScores.of(outcomes)
+    return {
+        "label": list(scores.names),
+        "rows": scores.rows.tolist(),
+        "predicted_rows": scores.predicted.tolist(),
+        "precision": scores.precision.tolist(),
+        "recall": scores.recall.tolist(),
+        "f1": scores.f1.tolist(),
+    }
+
+
+def coverage_table(outcomes: Outcomes) -> Result:
+    """Macro F1 of the commonest classes, against the share of rows that they cover."""
+    scores = ClassScores.of(outcomes)
+    count = np.count_nonzero(scores.rows)
+    classes = np.arange(1, count + 1)
+    return {
+        "classes": classes.tolist(),
+        "label": list(scores.names[:count]),
+        "coverage": (np.cumsum(scores.rows[:count]) / len(outcomes)).tolist(),
+        "macro_f1": (np.cumsum(scores.f1[:count]) / classes).tolist(),
+    }
+
+
+def confusion_table(outcomes: Outcomes) -> Result:
+    """A row for each pair that occurs, the commonest first."""
+    width = len(outcomes.names)
+    pairs, rows = np.unique(
+        outcomes.gold.astype(np.int64) * width + outcomes.predicted, return_counts=True
+    )
+    order = np.argsort(-rows, kind="stable")
+    gold, predicted = np.divmod(pairs[order], width)
+    return {
+        "label": list(pick(outcomes.names, gold)),
+        "predicted": list(pick(outcomes.names, predicted)),
+        "rows": rows[order].tolist(),
+    }

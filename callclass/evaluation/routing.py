@@ -1,0 +1,108 @@
+"""How well confidence serves for routing: thresholds, calibration, and out-of-scope calls."""
+
+import numpy as np
+
+from callclass.arrays import Bools, Floats, Ints
+from callclass.errors import CallclassError
+from callclass.evaluation.outcomes import Metrics, Outcomes, Result, share, shares
+
+CALIBRATION_BINS = 15
+
+
+def confidence_of(outcomes: Outcomes) -> Floats:
+    if outcomes.confidence is None:
+        raise CallclassError("this needs the confidence column that predict writes")
+    return outcomes.confidence
+
+
+def _routed(outcomes: Outcomes, thresholds: Floats) -> tuple[Ints, Floats]:
+    """How many rows `--accept` would route at each threshold, and their precision."""
+    confidence, right = confidence_of(outcomes), outcomes.right
+    if outcomes.accepted is not None and outcomes.accepted.any():
+        # A row that was refused although a less sure one was accepted has no known word.
+        routable = outcomes.accepted | (confidence < confidence[outcomes.accepted].min())
+        confidence, right = confidence[routable], right[routable]
+    routed, correct = (
+        len(values) - np.searchsorted(np.sort(values), thresholds)
+        for values in (confidence, confidence[right])
+    )
+    return routed, shares(correct, routed, undefined=np.nan)
+
+
+def threshold_table(outcomes: Outcomes) -> Result:
+    thresholds = np.arange(100) / 100
+    routed, precision = _routed(outcomes, thresholds)
+    return {
+        "threshold": thresholds.tolist(),
+        "routed_rows": routed.tolist(),
+        "routed_share": (routed / len(outcomes)).tolist(),
+        "precision": precision.tolist(),
+    }
+
+
+def threshold_for(outcomes: Outcomes, target: float) -> Metrics:
+    """The threshold that routes the most rows at this precision. NaN if there is none."""
+    thresholds = np.unique(confidence_of(outcomes))
+    routed, precision = _routed(outcomes, thresholds)
+    best = next(iter(np.flatnonzero(precision >= target)), None)
+    return {
+        "target_precision": target,
+        "threshold": np.nan if best is None else float(thresholds[best]),
+        "routed_share": 0.0 if best is None else share(routed[best], len(outcomes)),
+        "routed_precision": np.nan if best is None else float(precision[best]),
+    }
+
+
+def _bins(outcomes: Outcomes) -> tuple[Ints, Floats, Floats]:
+    """Each bin's rows, their total confidence, and how many are right."""
+    confidence = confidence_of(outcomes)
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
+    rows, sure, right = (
+        np.bincount(bins, weights, CALIBRATION_BINS)
+        for weights in (None, confidence, outcomes.right)
+    )
+    return rows, sure.astype(np.float64), right.astype(np.float64)
+
+
+def calibration_error(outcomes: Outcomes) -> float:
+    _, sure, right = _bins(outcomes)
+    return share(np.abs(sure - right).sum(), len(outcomes))
+
+
+def calibration_table(outcomes: Outcomes) -> Result:
+    rows, sure, right = _bins(outcomes)
+    edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
+    return {
+        "bin_low": edges[:-1].tolist(),
+        "bin_high": edges[1:].tolist(),
+        "rows": rows.tolist(),
+        "mean_confidence": shares(sure, rows, undefined=np.nan).tolist(),
+        "accuracy": shares(right, rows, undefined=np.nan).tolist(),
+    }
+
+
+def auroc(scores: Floats, positive: Bools) -> float:
+    """The chance that a positive row outscores a negative one. A tie counts half."""
+    negatives = np.sort(scores[~positive])
+    below = sum(
+        np.searchsorted(negatives, scores[positive], side).sum() for side in ("left", "right")
+    )
+    return share(below / 2, len(negatives) * int(positive.sum()))
+
+
+def out_of_scope_metrics(outcomes: Outcomes, label: int) -> Metrics:
+    """A model that has the label as a class rejects a call by predicting it."""
+    if outcomes.accepted is None:
+        raise CallclassError("--out-of-scope needs the decision column that predict writes")
+    confidence = confidence_of(outcomes)
+    in_scope, turned_away = outcomes.gold != label, outcomes.predicted == label
+    accepted = outcomes.accepted & ~turned_away
+    return {
+        "out_of_scope_rows": int((~in_scope).sum()),
+        "in_scope_accuracy": share(outcomes.right[in_scope].sum(), in_scope.sum()),
+        "correct_accepts": int((accepted & outcomes.right).sum()),
+        "false_accepts": int((accepted & ~outcomes.right).sum()),
+        "correct_rejects": int((~accepted & ~in_scope).sum()),
+        "false_rejects": int((~accepted & in_scope).sum()),
+        "auroc": auroc(np.where(turned_away, -confidence, confidence), in_scope),
+    }

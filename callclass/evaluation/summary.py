@@ -1,0 +1,41 @@
+"""The summary of a set of predictions."""
+
+from callclass.evaluation.classes import ClassScores
+from callclass.evaluation.outcomes import Metrics, Outcomes, share
+from callclass.evaluation.routing import calibration_error, out_of_scope_metrics, threshold_for
+from callclass.evaluation.significance import mcnemar, wilson_interval
+from callclass.streams.writer import Tiny
+
+
+def summary(
+    outcomes: Outcomes, out_of_scope: int | None = None, target_precision: float | None = None
+) -> Metrics:
+    rows, right = len(outcomes), int(outcomes.right.sum())
+    low, high = wilson_interval(right, rows)
+    metrics: Metrics = {
+        "rows": rows,
+        "accuracy": right / rows,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        **ClassScores.of(outcomes).averages(),
+    }
+    if outcomes.accepted is not None:
+        accepted = int(outcomes.accepted.sum())
+        metrics["accepted_share"] = accepted / rows
+        metrics["accepted_precision"] = share(outcomes.right[outcomes.accepted].sum(), accepted)
+    if outcomes.confidence is not None:
+        metrics["calibration_error"] = calibration_error(outcomes)
+    if outcomes.rival is not None:
+        fixed, broken, p_value = mcnemar(outcomes.right, outcomes.rival == outcomes.gold)
+        metrics |= {
+            "against_accuracy": (right - fixed + broken) / rows,
+            "accuracy_gain": (fixed - broken) / rows,
+            "fixed": fixed,
+            "broken": broken,
+            "p_value": Tiny(p_value),
+        }
+    if out_of_scope is not None:
+        metrics |= out_of_scope_metrics(outcomes, out_of_scope)
+    if target_precision is not None:
+        metrics |= threshold_for(outcomes, target_precision)
+    return metrics

@@ -1,0 +1,213 @@
+"""A chart for each table that has one. A table is known by its columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from callclass.arrays import Floats, numbered
+from callclass.figures.canvas import BLUE, GREY, ORANGE, render, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Data: TypeAlias = Mapping[str, Sequence[Any]]  # numbers are floats, NaN where there is none
+
+MOST_NAMED = 200  # classes; a chart of more leaves their names out
+_COLOURS = (BLUE, ORANGE, "#2f9e6e", "#c0392b", "#7b52ab", "#8c6239", "#d664a8", GREY, "#17a2b8")
+
+
+@dataclass(frozen=True)
+class Chart:
+    source: str  # the command that writes its table
+    names: tuple[str, ...]
+    numbers: tuple[str, ...]
+    draw: "Callable[[Figure, Data], None]"
+
+    def render(self, data: Data, kind: str) -> bytes:
+        text = "".join(name for column in self.names for name in set(data[column]))
+        return render(lambda figure: self.draw(figure, data), kind, text)
+
+
+def _column(data: Data, name: str) -> Floats:
+    return np.array(data[name], dtype=np.float64)
+
+
+def _axes(figure: "Figure", title: str, x: str, y: str) -> "Axes":
+    axes = figure.add_subplot()
+    axes.set(title=title, xlabel=x, ylabel=y)
+    axes.grid(True)
+    return axes
+
+
+def _percent(*scales: Any) -> None:
+    for scale in scales:
+        scale.set_major_formatter(lambda value, _: f"{100 * value:.4g}%")
+
+
+def _plain_numbers(scale: Any) -> None:
+    """For a log scale, whose usual labels are formulas."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    low, high = scale.get_view_interval()
+    scale.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 2000 * low else (1,)))
+    scale.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else "")
+    scale.set_minor_formatter(NullFormatter())
+
+
+def _bars(figure: "Figure", title: str, x: str, names: Sequence[str], values: Floats) -> "Axes":
+    """A named bar for each class, on a page that grows to hold them."""
+    named = len(names) <= MOST_NAMED
+    figure.set_size_inches(8, 1.6 + len(names) * (0.3 if len(names) < 15 else 0.16) if named else 8)
+    axes = _axes(figure, title, x, "" if named else "classes, commonest first")
+    axes.grid(False, axis="y")
+    places = np.arange(len(names))
+    if named:
+        axes.barh(places, values, color=BLUE, height=0.75)
+        axes.set_yticks(places, map(short, names), fontsize=10 if len(names) < 15 else 8)
+    else:
+        axes.fill_betweenx(places, values, step="mid", color=BLUE, linewidth=0)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="x", labeltop=len(names) > 40)
+    return axes
+
+
+def _distribution(figure: "Figure", data: Data) -> None:
+    rows = _column(data, "rows")
+    axes = _bars(figure, "Calls in each class", "calls", data["label"], rows)
+    if rows.max() > 50 * max(1, rows.min()):
+        axes.set(xscale="log", xlabel="calls (log scale)", xlim=(0.7, 2 * rows.max()))
+        _plain_numbers(axes.xaxis)
+    else:
+        axes.margins(x=0.08)
+    for bars in axes.containers:
+        axes.bar_label(bars, fmt="{:,.0f}", padding=2, fontsize=8)  # type: ignore[arg-type]
+
+
+def _class_scores(figure: "Figure", data: Data) -> None:
+    axes = _bars(
+        figure, "F1 of each class, commonest first", "F1", data["label"], _column(data, "f1")
+    )
+    axes.set_xlim(0, 1)
+
+
+def _coverage(figure: "Figure", data: Data) -> None:
+    axes = _axes(figure, "Macro F1 of the commonest classes", "share of calls covered", "macro F1")
+    axes.plot(data["coverage"], data["macro_f1"], "o-", color=BLUE, markersize=3.5, clip_on=False)
+    axes.set_xlim(0, 1)
+    axes.set_ylim(top=1)
+    _percent(axes.xaxis)
+
+
+def _comparison(figure: "Figure", data: Data) -> None:
+    names, entrants = numbered(data["algorithm"])
+    size, accuracy, low, high = (
+        _column(data, name) for name in ("size", "accuracy", "accuracy_low", "accuracy_high")
+    )
+    if len(names) == len(entrants):
+        axes = _bars(figure, "Accuracy, with its 95% interval", "accuracy", names, accuracy)
+        axes.hlines(entrants, low, high, color="black", linewidth=1.5)
+        _percent(axes.xaxis)
+        return
+    figure.set_size_inches(9, 5)
+    axes = _axes(figure, "Accuracy by training size", "training calls (log scale)", "accuracy")
+    lines = []
+    for entrant, colour, marker in zip(range(len(names)), cycle(_COLOURS), cycle("osD^vP*X")):
+        own = np.flatnonzero(entrants == entrant)
+        own = own[np.argsort(size[own])]
+        lines += axes.plot(size[own], accuracy[own], marker=marker, color=colour, markersize=4.5)
+    figure.legend(lines, list(map(short, names)), loc="outside right center", fontsize=9)
+    axes.set_xscale("log")
+    _plain_numbers(axes.xaxis)
+    _percent(axes.yaxis)
+
+
+def _confusion(figure: "Figure", data: Data) -> None:
+    from matplotlib.colors import PowerNorm
+
+    names, numbers = numbered([*data["label"], *data["predicted"]])
+    gold, predicted = np.split(numbers, 2)
+    rows = np.nan_to_num(_column(data, "rows"))
+    totals = np.bincount(gold, rows, len(names))
+    order = sorted(range(len(names)), key=lambda index: (-totals[index], names[index]))[:MOST_NAMED]
+    places = np.full(len(names), len(order))
+    places[order] = np.arange(len(order))
+    counts = np.zeros((len(order) + 1, len(order) + 1))
+    np.add.at(counts, (places[gold], places[predicted]), rows)
+    counts = counts[:-1, :-1]
+    shares = counts / np.maximum(totals[order], 1)[:, None]
+    labels = [short(names[index]) for index in order]
+    roomy = len(order) <= 30
+    font = 10 if len(order) <= 12 else 8 if roomy else 6.5
+    side = max(3, len(order) * (0.5 if len(order) <= 12 else 0.3 if roomy else 0.115))
+    margin = 0.9 + max(map(len, labels)) * font / 125
+    figure.set_size_inches(side + margin + 1.2, side + margin + 0.2)
+    title = "Confusion" + (
+        f" of the {len(order)} commonest classes" if len(order) < len(names) else ""
+    )
+    axes = _axes(figure, title, "predicted", "true label")
+    # The root makes a few percent visible beside a strong diagonal.
+    shown = np.ma.masked_equal(shares, 0)
+    image = axes.imshow(shown, cmap="Blues", norm=PowerNorm(0.4, 0, 1), interpolation="none")
+    axes.set_xticks(range(len(order)), labels, rotation=90, fontsize=font)
+    axes.set_yticks(range(len(order)), labels, fontsize=font)
+    axes.grid(linewidth=0 if roomy else 0.3)
+    for y, x in np.argwhere(counts) if roomy else ():
+        colour = "white" if shares[y, x] > 0.3 else "black"
+        axes.text(
+            x, y, f"{counts[y, x]:.0f}", ha="center", va="center", color=colour, size=font - 1
+        )
+    bar = figure.colorbar(image, shrink=min(1, 4 / side), ticks=[0, 0.02, 0.1, 0.25, 0.5, 1])
+    bar.set_label("share of the true label's calls")
+    _percent(bar.ax.yaxis)
+
+
+def _thresholds(figure: "Figure", data: Data) -> None:
+    axes = _axes(figure, "What each threshold routes", "confidence needed to accept", "")
+    for name, label, colour in (
+        ("precision", "routed calls that are right", BLUE),
+        ("routed_share", "calls routed", ORANGE),
+    ):
+        axes.plot(
+            data["threshold"], data[name], color=colour, label=label, linewidth=2, clip_on=False
+        )
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    axes.legend(loc="lower left")
+    _percent(axes.yaxis)
+
+
+def _calibration(figure: "Figure", data: Data) -> None:
+    axes = _axes(figure, "Is the confidence honest?", "mean confidence", "calls that are right")
+    rows = np.nan_to_num(_column(data, "rows"))
+    axes.plot([0, 1], [0, 1], "--", color=GREY, label="perfectly honest")
+    sizes = 12 + 260 * np.sqrt(rows / max(1, rows.sum()))
+    label = "a group of calls, sized by number"
+    axes.scatter(data["mean_confidence"], data["accuracy"], sizes, BLUE, label=label, clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    axes.legend(loc="upper left", markerscale=0.6)
+    _percent(axes.yaxis)
+
+
+THRESHOLDS = Chart(
+    "evaluate --table thresholds", (), ("threshold", "routed_share", "precision"), _thresholds
+)
+CALIBRATION = Chart(
+    "evaluate --table calibration", (), ("rows", "mean_confidence", "accuracy"), _calibration
+)
+CHARTS = (
+    Chart("evaluate --table confusion", ("label", "predicted"), ("rows",), _confusion),
+    Chart("evaluate --table coverage", (), ("coverage", "macro_f1"), _coverage),
+    Chart("evaluate --table classes", ("label",), ("f1",), _class_scores),
+    THRESHOLDS,
+    CALIBRATION,
+    Chart(
+        "compare",
+        ("algorithm",),
+        ("size", "accuracy", "accuracy_low", "accuracy_high"),
+        _comparison,
+    ),
+    Chart("stats --table classes", ("label",), ("rows", "share"), _distribution),
+)

@@ -1,0 +1,112 @@
+"""Pieces of a self-contained HTML page. Whatever is not `Html` is escaped on its way in."""
+
+import html
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: #f5f6f8; margin: 0 }
+main { max-width: 1000px; margin: 0 auto; padding: 28px 20px 48px }
+h1 { font-size: 28px; margin: 0 }
+h2 { font-size: 19px; margin: 0 0 2px }
+p { margin: 0 0 12px; color: #556170 }
+section, .card { background: #fff; border: 1px solid #e1e5ea; border-radius: 8px }
+section { padding: 18px 22px; margin-top: 18px; overflow-x: auto }
+.cards, .pictures { display: flex; flex-wrap: wrap; gap: 12px }
+.card { flex: 1 1 160px; padding: 14px 18px }
+.card b { display: block; font-size: 28px; line-height: 1.2 }
+.card small { display: block; color: #556170 }
+.pictures img { flex: 1 1 380px; min-width: 0; max-width: 100% }
+table { border-collapse: collapse; width: 100% }
+th { font-size: 13px; font-weight: 600; color: #556170; text-align: left }
+th, td { padding: 6px 12px 6px 0; border-bottom: 1px solid #edf0f3; vertical-align: top }
+td { overflow-wrap: break-word; max-width: 420px }
+.number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
+.bar { width: 200px; height: 12px; margin-top: 5px; background: #edf0f3; border-radius: 2px }
+.bar div { height: 100%; background: #2563a8; border-radius: 2px }
+q { display: block; color: #3c4856; unicode-bidi: isolate }
+summary { cursor: pointer; color: #2563a8; padding: 10px 0 4px }
+@media print { body { background: none } section { break-inside: avoid } }
+"""
+
+
+class Html(str):
+    """Markup that is already safe."""
+
+
+class Figure(str):
+    """A number, spelt, which a table aligns to the right."""
+
+
+def tag(name: str, *content: str, **attributes: str) -> Html:
+    spelt = "".join(
+        f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items()
+    )
+    return Html(f"<{name}{spelt}>{joined(content)}</{name}>")
+
+
+def joined(content: Iterable[str]) -> Html:
+    return Html(
+        "".join(
+            part if isinstance(part, Html) else html.escape(_UNPRINTABLE.sub("\ufffd", part))
+            for part in content
+        )
+    )
+
+
+def whole(number: float) -> Figure:
+    return Figure(f"{number:,.0f}")
+
+
+def percent(share: float) -> Figure:
+    return Figure(f"{share:.1%}" if share == share else "–")
+
+
+def bar(share: float) -> Html:
+    return tag("div", tag("div", style=f"width:{share:.1%}"), class_="bar")
+
+
+def card(value: str, name: str, detail: str = "") -> Html:
+    return tag("div", tag("b", value), name, tag("small", detail), class_="card")
+
+
+def section(title: str, lead: str, *content: str) -> Html:
+    return Html(tag("section", tag("h2", title), tag("p", lead), *content) + "\n")
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], shown: int = 15) -> Html:
+    """A long table keeps all but its first rows folded away."""
+    if not rows:
+        return tag("p", "None.")
+    if len(rows) > shown + 10:
+        rest = (
+            tag("summary", f"Show the other {len(rows) - shown:,}"),
+            table(headings, rows[shown:], len(rows)),
+        )
+        return joined([table(headings, rows[:shown]), tag("details", *rest)])
+    kinds = [{"class_": "number"} if isinstance(cell, Figure) else {} for cell in rows[0]]
+
+    def line(name: str, cells: Sequence[str]) -> Html:
+        spelt = (tag(name, cell, **kind) for cell, kind in zip(cells, kinds, strict=True))
+        return Html(tag("tr", *spelt) + "\n")
+
+    return tag("table", line("th", headings), *(line("td", row) for row in rows))
+
+
+def picture(svg: bytes, description: str) -> Html:
+    """As an image, an SVG can run nothing and fetch nothing."""
+    source = "data:image/svg+xml;base64," + b64encode(svg).decode()
+    return Html(f'<img alt="{html.escape(description)}" src="{source}">')
+
+
+def page(title: str, *content: str) -> bytes:
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"{tag('title', title)}\n<style>{_STYLE}</style>\n"
+        f"{tag('main', tag('h1', title), *content)}\n</html>\n"
+    ).encode()

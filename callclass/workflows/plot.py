@@ -1,0 +1,30 @@
+"""The `plot` command's job."""
+
+from dataclasses import replace
+
+from callclass.errors import CallclassError
+from callclass.figures.charts import CHARTS, Data
+from callclass.streams.fields import NUMBER_PATTERN, Field, listed
+from callclass.streams.reader import Source
+from callclass.streams.table import read_table
+
+
+def plot(source: Source, kind: str) -> bytes:
+    names = {name for chart in CHARTS for name in chart.names}
+    numbers = {name for chart in CHARTS for name in chart.numbers}
+    fields = [Field(name, (name,), presence="optional") for name in sorted(names | numbers)]
+    pattern = f"(?:{NUMBER_PATTERN})?"
+    fields = [
+        f if f.role in names else replace(f, pattern=pattern, shape="a number") for f in fields
+    ]
+    table = read_table(source, fields)
+    for chart in CHARTS:
+        if len(table) and table.fields.keys() >= {*chart.names, *chart.numbers}:
+            data: Data = {
+                **{name: table.fields[name] for name in chart.names},
+                **{n: [float(cell or "nan") for cell in table.fields[n]] for n in chart.numbers},
+            }
+            return chart.render(data, kind)
+    found = f"a table of {listed(table.names)} has no chart" if len(table) else "there are no rows"
+    sources = ", ".join(chart.source for chart in CHARTS)
+    raise CallclassError(f"{table.name}: {found}; give the output of one of: {sources}")
