@@ -113,7 +113,7 @@ class C45(Classifier):
 def _in_words(passed: dict[int, float], terms: Sequence[str]) -> str:
     """Spell out `"card" and "not" > 1.5`. A bare term is one that occurs at all."""
     conditions = (
-        f'"{terms[term]}"' if threshold == 0.5 else f'"{terms[term]}" > {threshold:.4g}'
+        f"[{terms[term]}]" if threshold == 0.5 else f"[{terms[term]}] > {threshold:.4g}"
         for term, threshold in passed.items()
     )
     return " and ".join(conditions) or "anything else"

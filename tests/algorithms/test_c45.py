@@ -169,7 +169,7 @@ def test_rules_are_an_ordered_list():
     assert model.rules(["card", "not"], ["lost", "new", "other"]) == {
         "rule": [1, 2, 3],
         "label": ["lost", "new", "other"],
-        "conditions": ['"card" and "not" > 1.5', '"card"', "anything else"],
+        "conditions": ["[card] and [not] > 1.5", "[card]", "anything else"],
         "calls": [10, 10, 20],
         "share_right": [1, 0.9, 1],
     }
