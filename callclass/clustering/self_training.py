@@ -18,12 +18,16 @@ ROUNDS = 2
 HOPS = 8
 NEIGHBOUR_SHARE = 0.85
 SHARPNESS = 14.0  # turns cosines into scores
+SIZING_SHARPER = 1.4  # vague beliefs would make every class look the same size
 HINT_SHARE = 0.7
 # A centre made of few examples lies further from its own class than one made of many.
 FEW_EXAMPLES_BONUS = 8.0
 # Noise alone spreads the log sizes of equal classes by EVEN. Real skew spreads them further.
 EVEN, NEUTRAL = 0.45, 0.75
 MOST_LEVELLING = 0.9
+# Levelling leaves beliefs too modest, and favouring large classes leaves them too sure. These
+# make the top belief about the chance of being right, given one label a class.
+HONEST_POWER, POWER_BY_LEVELLING = 1.05, 0.15
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,9 @@ def self_train(rows: Neighbourhood, labels: Ints, hints: Floats) -> Floats:
         np.where(labels == UNLABELLED, rows.calls, 0),
         np.bincount(labels[known], rows.calls[known], class_count).astype(np.float64),
     )
-    levelling = sizes.levelling(softmax((1.4 * to_examples + bonus / 2).astype(np.float32)))
+    levelling = sizes.levelling(
+        softmax((SIZING_SHARPER * to_examples + bonus / 2).astype(np.float32))
+    )
 
     def pinned(beliefs: Floats) -> Floats:
         beliefs[known] = 0
@@ -79,7 +85,13 @@ def self_train(rows: Neighbourhood, labels: Ints, hints: Floats) -> Floats:
         to_members = rows.vectors @ unit_rows(members.T @ rows.vectors).T * SHARPNESS
         # The examples keep half the say, or a small class drifts into a large one beside it.
         beliefs = spread((to_members + to_examples) / 2)
-    return beliefs
+    return sharpened(beliefs, HONEST_POWER + POWER_BY_LEVELLING * levelling)
+
+
+def sharpened(beliefs: Floats, power: float) -> Floats:
+    raised: Floats = beliefs**power
+    raised /= raised.sum(axis=1, keepdims=True)
+    return raised
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from callclass.clustering.fuzzy_medoids import fuzzy_medoids
 from callclass.clustering.options import ClusterOptions
 from callclass.clustering.poboc import build_poles, pole_memberships
 from callclass.errors import CallclassError
-from callclass.features.text_vectors import incidence
 from callclass.feedback import counted, note
 from callclass.streams.reader import Source
 from callclass.streams.table import read_table
@@ -19,6 +18,7 @@ from callclass.text.options import TextOptions
 from callclass.text.tokens import Tokens
 from callclass.workflows.recipes import Wishes
 from callclass.workflows.stages import table_arrival, utterance_fields
+from callclass.workflows.text_vectors import incidence
 
 # The second paper's preprocessing, for raw text that is given no other.
 USUAL_TEXT = TextOptions(lemmatize="en", stopwords="spoken")

@@ -6,19 +6,18 @@ import numpy as np
 
 from callclass.arrays import Bools, Floats, Ints
 from callclass.classifiers.registry import DEFAULT_ALGORITHM, configure
-from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train
+from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train, sharpened
 from callclass.evaluation.splits import first_of_each_class, stratified_folds
-from callclass.features.text_vectors import text_vectors
 from callclass.feedback import track
 from callclass.model.extractor import Utterances
 from callclass.workflows.corpus import Corpus
+from callclass.workflows.text_vectors import text_vectors
 from callclass.workflows.training import Plan, Trainer
 
 MOST_ANCHORS = 20_000
 FOLDS, ENOUGH_HIDDEN = 5, 400
-# With this many hidden labels, they and the usual power have an equal say.
+# With this many hidden labels, their verdict on the beliefs is half heeded.
 HALF_TRUSTED = 30
-USUAL_POWER = 1.0
 
 
 @dataclass(frozen=True)
@@ -50,12 +49,12 @@ def guess_labels(
 
     beliefs = beliefs_given(np.ones(len(anchors), dtype=np.bool_))[len(anchors) :]
     folds = _hidden_folds(anchors.labels, plan.seed) if plan.calibrate else []
-    power = USUAL_POWER
+    power = 1.0
     if folds:
         trials = [beliefs_given(~hide)[: len(anchors)][hide] for hide in track(folds, "checking")]
         truth = np.concatenate([anchors.labels[hide] for hide in folds])
         power = _honest_power(np.concatenate(trials), truth)
-    return Guesses(beliefs.argmax(axis=1), beliefs.max(axis=1), _raised(beliefs, power), calls)
+    return Guesses(beliefs.argmax(axis=1), beliefs.max(axis=1), sharpened(beliefs, power), calls)
 
 
 def _anchors(corpus: Corpus, seed: int) -> Corpus:
@@ -84,12 +83,8 @@ def _honest_power(beliefs: Floats, truth: Ints) -> float:
     """The power at which the mean top belief matches the accuracy on hidden labels."""
     accuracy = (beliefs.argmax(axis=1) == truth).mean()
     powers = np.geomspace(0.5, 4, 25)
-    gaps = [abs(_raised(beliefs, power).max(axis=1).mean() - accuracy) for power in powers.tolist()]
+    gaps = [
+        abs(sharpened(beliefs, power).max(axis=1).mean() - accuracy) for power in powers.tolist()
+    ]
     trust = len(truth) / (len(truth) + HALF_TRUSTED)
-    return float(powers[np.argmin(gaps)] ** trust * USUAL_POWER ** (1 - trust))
-
-
-def _raised(beliefs: Floats, power: float) -> Floats:
-    raised: Floats = beliefs**power
-    raised /= raised.sum(axis=1, keepdims=True)
-    return raised
+    return float(powers[np.argmin(gaps)] ** trust)

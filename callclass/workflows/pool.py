@@ -7,7 +7,7 @@ import numpy as np
 from callclass.arrays import Bools, Floats, Ints, run_sums
 from callclass.classifiers.base import Classifier
 from callclass.errors import CallclassError
-from callclass.feedback import counted, note
+from callclass.feedback import note
 from callclass.model.calibration import HeldOut
 from callclass.model.extractor import Utterances
 from callclass.model.model import Model
@@ -66,8 +66,8 @@ def _reachable_classes(corpus: Corpus, tokens: Tokens, pool: Tokens) -> Bools:
         )
     if stranded := [corpus.names[index] for index in np.flatnonzero(~reachable)]:
         note(
-            f"no example has a word that the pool knows in {counted(len(stranded), 'class', 'classes')}:"
-            f" {listed(stranded)}; add an example in the callers' own words"
+            f"the pool knows no word of the examples of {listed(stranded)}, so it cannot help"
+            " there; add an example in the callers' own words"
         )
     return reachable
 

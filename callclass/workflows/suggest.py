@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, row_blocks
+from callclass.arrays import Ints, row_blocks
 from callclass.clustering.medoids import pick_medoids, represented
-from callclass.clustering.neighbours import neighbour_graph
 from callclass.errors import CallclassError
-from callclass.features.text_vectors import text_vectors
 from callclass.feedback import counted, note
 from callclass.model.extractor import Extractor, Utterances
 from callclass.model.model import Model
@@ -25,9 +23,9 @@ from callclass.workflows.stages import (
     table_arrival,
     utterance_fields,
 )
+from callclass.workflows.text_vectors import text_vectors
 
-CANDIDATES_A_PICK = 5
-NEIGHBOURS = 10
+CANDIDATES_A_PICK = 8
 
 
 def suggest(
@@ -56,13 +54,12 @@ def suggest(
     if sample.share < 1:
         looked_at = f"{sample.share * len(pool):,.0f} of {len(pool):,} rows"
         note(f"choosing among a random {looked_at}, so similar_rows is an estimate")
-    picks, volumes = np.arange(len(sample)), sample.calls
+    picks: Ints = np.arange(len(sample))
+    volumes = sample.calls
     if len(sample) > count:
         vectors = text_vectors(sample.tokens, seed)
         if model:
-            picks = _most_doubtful(
-                model, pool.take(sample.rows), vectors, count * CANDIDATES_A_PICK
-            )
+            picks = _most_doubtful(model, pool.take(sample.rows), count * CANDIDATES_A_PICK)
         picks = picks[pick_medoids(vectors[picks], sample.calls[picks], count, seed)]
         volumes = represented(vectors, sample.calls, picks)
     order = np.lexsort([picks, -volumes])
@@ -82,15 +79,12 @@ def _pool(table: Table, model: Model | None) -> tuple[Utterances, Extractor]:
     return arrived.utterances, Wishes.of(TextOptions()).extractor(None, stage, arrived.recipe)
 
 
-def _most_doubtful(model: Model, utterances: Utterances, vectors: Floats, count: int) -> Ints:
-    """The rows where the best two classes score most alike, there and among the neighbours.
-
-    The neighbours' say steers the choice from oddities to doubts that many calls share.
-    """
-    margins = np.zeros(len(utterances))
-    if len(model.labels) > 1:
-        for rows in row_blocks(len(utterances), len(model.labels)):
-            verdict, _ = model.verdict(utterances.take(np.arange(rows.start, rows.stop)))
-            margins[rows] = np.diff(np.partition(verdict.scores, -2, axis=1)[:, -2:]).ravel()
-    margins += neighbour_graph(vectors, NEIGHBOURS) @ margins
+def _most_doubtful(model: Model, utterances: Utterances, count: int) -> Ints:
+    """The rows whose best two classes score most alike. A model of one class doubts them all."""
+    if len(model.labels) < 2:
+        return np.arange(len(utterances))
+    margins = np.empty(len(utterances))
+    for rows in row_blocks(len(utterances), len(model.labels)):
+        verdict, _ = model.verdict(utterances.take(np.arange(rows.start, rows.stop)))
+        margins[rows] = np.diff(np.partition(verdict.scores, -2, axis=1)[:, -2:]).ravel()
     return np.argsort(margins, kind="stable")[:count]

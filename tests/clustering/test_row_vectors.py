@@ -6,8 +6,8 @@ import pytest
 from callclass.clustering.medoids import pick_medoids, represented
 from callclass.clustering.neighbours import neighbour_graph, unit_rows
 from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train
-from callclass.features.text_vectors import text_vectors
 from callclass.text.tokeniser import tokenise
+from callclass.workflows.text_vectors import text_vectors
 
 
 def blobs(sizes, noise):
