@@ -1,6 +1,7 @@
 """The default: maximum entropy on words, pairs and letter n-grams, by minibatch Adagrad.
 
-The constants were chosen together, on held-out rows of ten training sets of 200 to 75,000 rows.
+The constants were chosen together, on held-out rows of samples of 200 to 75,000 rows from
+nine corpora.
 """
 
 from collections.abc import Iterator
@@ -16,14 +17,16 @@ from callclass.classifiers.linear import Linear, softmax_loss
 from callclass.classifiers.naive_bayes import ABSENT
 from callclass.classifiers.registry import Settings
 from callclass.features.matrices import Features, Spelling
+from callclass.features.subwords import for_size
 from callclass.feedback import track
 from callclass.stored import Arrays, Stored
 
-RATE, LAST_RATE = 4.0, 0.4
-BIAS_RATE_SHARE = 0.3
-FIRST_SQUARES = 4.0  # Adagrad's starting sum, which keeps rare features' first steps small
-MARGIN = 7.0  # taken off the true class, so that learning goes on past a bare win
-DROPOUT = 0.1
+# With few rows, and with many. Few rows want a wide margin and even steps, as an SVM would take.
+MARGIN = 20.0, 7.0  # taken off the true class, so that learning goes on past a bare win
+RATE = 24.0, 4.0
+FIRST_SQUARES = 200.0, 4.0  # Adagrad's starting sum, which keeps rare features' first steps small
+DROPOUT = 0.0, 0.1
+LAST_RATE_SHARE, BIAS_RATE_SHARE = 0.1, 0.3
 BATCH_ROWS = 256
 LEAST_PASSES, MOST_PASSES, LEAST_STEPS = 4, 40, 200
 _GATHERED_ROWS = 1 << 16
@@ -55,8 +58,13 @@ class Subword(Linear):
         random = np.random.default_rng(seed)
         grams = _spelling(examples.features).grams
         classes = examples.class_count
-        terms = _Adagrad(examples.features.terms.shape[1], classes)
-        letters, bias = _Adagrad(grams.shape[1], classes), _Adagrad(1, classes)
+        margin, first_rate, squares = (
+            for_size(len(examples), s) for s in (MARGIN, RATE, FIRST_SQUARES)
+        )
+        terms, letters, bias = (
+            _Adagrad(height, classes, squares)
+            for height in (examples.features.terms.shape[1], grams.shape[1], 1)
+        )
         word_places = np.empty(grams.shape[0], dtype=np.int32)
         rows, weights = _spread(examples.weights)
         size = min(BATCH_ROWS, max(8, len(rows) // 16))
@@ -66,19 +74,22 @@ class Subword(Linear):
         steps = passes * steps_a_pass
         batches = _batches(examples, rows, weights, size, passes, random)
         for step, batch in enumerate(track(batches, "training", steps)):
-            rate = RATE + (LAST_RATE - RATE) * step / steps
+            rate = first_rate * (1 - (1 - LAST_RATE_SHARE) * step / steps)
             term_columns, term_rows = _compact(batch.terms, terms.places)
             word_columns, word_rows = _compact(batch.words, word_places)
             gram_columns, gram_rows = _compact(grams[word_columns], letters.places)
             term_weights, gram_weights = terms.get(term_columns), letters.get(gram_columns)
             scores = term_rows @ term_weights + word_rows @ (gram_rows @ gram_weights)
             scores += bias.weights
-            scores[np.arange(len(scores)), batch.labels] -= MARGIN
+            scores[np.arange(len(scores)), batch.labels] -= margin
             slopes = softmax_loss(scores, batch.labels, batch.weights)[1]
             terms.step(term_columns, term_weights, term_rows.T @ slopes, rate)
             letters.step(gram_columns, gram_weights, gram_rows.T @ (word_rows.T @ slopes), rate)
             total = slopes.sum(axis=0, keepdims=True)
             bias.step(np.zeros(1, dtype=np.int32), bias.weights, total, rate * BIAS_RATE_SHARE)
+        # Scores grow with the margin. This keeps their softmax about as sharp at any size.
+        for table in terms, letters, bias:
+            table.weights *= (MARGIN[1] / margin) ** 0.5
         bias.weights[0, examples.class_weights() == 0] = ABSENT
         return cls(terms.weights, bias.weights[0], letters.weights)
 
@@ -86,10 +97,10 @@ class Subword(Linear):
 class _Adagrad:
     """A table of weights with one running sum of squared gradients a row."""
 
-    def __init__(self, rows: int, classes: int) -> None:
+    def __init__(self, rows: int, classes: int, squares: float) -> None:
         self.weights = np.zeros((rows, classes), dtype=np.float32)
         self.places = np.empty(rows, dtype=np.int32)  # working space for `_compact`
-        self._squares = np.full(rows, FIRST_SQUARES, dtype=np.float32)
+        self._squares = np.full(rows, squares, dtype=np.float32)
 
     def get(self, rows: Ints) -> Floats:
         return self.weights.take(rows, axis=0)
@@ -127,6 +138,7 @@ def _batches(
     passes: int,
     random: np.random.Generator,
 ) -> Iterator[_Batch]:
+    dropout = for_size(len(examples), DROPOUT)
     stretch = _GATHERED_ROWS // size * size
     for _ in range(passes):
         order = random.permutation(len(rows))
@@ -134,8 +146,8 @@ def _batches(
             features = examples.features.take(rows[visits])
             terms, words = features.terms, _spelling(features).words
             for matrix in terms, words:
-                kept = random.random(matrix.nnz, dtype=np.float32) >= DROPOUT
-                matrix.data *= kept / np.float32(1 - DROPOUT)
+                kept = random.random(matrix.nnz, dtype=np.float32) >= dropout
+                matrix.data *= kept / np.float32(1 - dropout)
             labels, shares = examples.labels[rows[visits]], weights[visits]
             for start in range(0, len(visits), size):
                 part = slice(start, start + size)

@@ -5,7 +5,7 @@ word's letter n-grams are cut and weighed once, not once a row. Unknown terms co
 length as the rarest do, which makes an unfamiliar text score low in every class.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +21,15 @@ from callclass.text.tokeniser import code_points
 
 SHORTEST, LONGEST = 2, 5
 LETTERS_READ = 32  # of any one word
-WORD_LENGTH, PHRASE_LENGTH, LETTER_LENGTH = 0.6, 0.9, 1.4
+FEW_ROWS, MANY_ROWS = 500, 10_000
+# With few rows, and with many. The fewer there are, the more the letters matter.
+WORD_LENGTH, PHRASE_LENGTH, LETTER_LENGTH = (0.4, 0.6), (0.6, 0.9), (1.4, 1.4)
+IDF_POWER = 0.75, 0.5  # below 1, since Adagrad favours rare terms already
+
+
+def for_size(rows: int, setting: tuple[float, float]) -> float:
+    """A setting between its values for few rows and for many."""
+    return float(np.interp(np.log(max(rows, 1)), np.log([FEW_ROWS, MANY_ROWS]), setting))
 
 
 def letter_grams(words: list[str]) -> tuple[Keys, Ints]:
@@ -49,6 +57,7 @@ class Subwords:
     term_idf: Floats
     gram_keys: Keys
     gram_idf: Floats
+    lengths: Floats  # of the words, of each longer kind of term, and of the letters
 
     @staticmethod
     def fit(terms: Terms, rows_with_term: Ints, most_grams: int) -> "Subwords":
@@ -61,7 +70,13 @@ class Subwords:
         by_use = np.lexsort([keys[firsts], -gram_uses])[: min(most_grams, (gram_uses > 0).sum())]
         rows = len(terms)
         return Subwords(
-            _idf(rows_with_term, rows), keys[firsts[by_use]], _idf(gram_uses[by_use], rows)
+            _idf(rows_with_term, rows),
+            keys[firsts[by_use]],
+            _idf(gram_uses[by_use], rows),
+            np.array(
+                [for_size(rows, length) for length in (WORD_LENGTH, PHRASE_LENGTH, LETTER_LENGTH)],
+                dtype=np.float32,
+            ),
         )
 
     def features(self, terms: Terms, vocabulary: Vocabulary) -> Features:
@@ -69,8 +84,7 @@ class Subwords:
         for start, block in zip(vocabulary.starts(), vocabulary.locate(terms), strict=False):
             idf = self.term_idf.take(np.where(block.columns < 0, -1, block.columns + start))
             weighted = block.values * idf
-            length = PHRASE_LENGTH if blocks else WORD_LENGTH
-            weighted *= _scales(weighted * idf, block.offsets, length)
+            weighted *= _scales(weighted * idf, block.offsets, self.lengths[1 if blocks else 0])
             blocks.append(replace(block, values=weighted))
         return Features(side_by_side(blocks), self._spelling(terms))
 
@@ -80,7 +94,7 @@ class Subwords:
         idf = self.gram_idf.take(columns)
         singles = terms.grams[0]
         squares = run_sums(idf * idf, offsets).take(singles.ids[0]) * singles.values
-        values = singles.values * _scales(squares, singles.offsets, LETTER_LENGTH)
+        values = singles.values * _scales(squares, singles.offsets, self.lengths[2])
         words: Sparse = csr_array(
             (values, singles.ids[0], singles.offsets.astype(np.int32)),
             shape=(len(terms), len(terms.words)),
@@ -88,13 +102,15 @@ class Subwords:
         return Spelling(words, Located(columns, idf, offsets, len(self.gram_keys)).matrix())
 
     def arrays(self) -> Arrays:
-        return {"term_idf": self.term_idf, "gram_keys": self.gram_keys, "gram_idf": self.gram_idf}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @staticmethod
     def restore(stored: Stored, term_count: int) -> "Subwords":
         keys = stored.keys("gram_keys", None)
         term_idf = stored.floats("term_idf", term_count + 1)
-        return Subwords(term_idf, keys, stored.floats("gram_idf", len(keys) + 1))
+        return Subwords(
+            term_idf, keys, stored.floats("gram_idf", len(keys) + 1), stored.floats("lengths", 3)
+        )
 
     @cached_property
     def _gram_index(self) -> KeyIndex:
@@ -102,9 +118,8 @@ class Subwords:
 
 
 def _idf(uses: Ints | Floats, rows: int) -> Floats:
-    """The root of the usual idf, which did better on held-out rows: Adagrad favours rare terms."""
     rarity = (rows + 1) / (np.minimum(np.append(uses, 1), rows) + 1)
-    idf: Floats = np.sqrt(1 + np.log(rarity)).astype(np.float32)
+    idf: Floats = ((1 + np.log(rarity)) ** for_size(rows, IDF_POWER)).astype(np.float32)
     return idf
 
 

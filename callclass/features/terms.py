@@ -6,6 +6,8 @@ import numpy as np
 
 from callclass.arrays import Bools, Floats, Ints, filter_runs, offsets_of, owners, take_runs
 from callclass.hashing import distinct, sequence_keys
+from callclass.text.recipe import MAX_NGRAMS
+from callclass.text.tokeniser import spaceless
 from callclass.text.tokens import Tokens
 
 # Pairs with these marks say which word opens a text and which closes it.
@@ -44,16 +46,23 @@ class Terms:
         return len(self.grams[0].offsets) - 1
 
     @staticmethod
-    def of(tokens: Tokens, longest: int, *, edges: bool) -> "Terms":
-        """Count n-grams up to `longest` words; with `edges`, pairs include START and END."""
-        grams = [_windows(tokens.ids, tokens.offsets, 1)]
-        grams += [
+    def of(tokens: Tokens, longest: int, *, extras: bool) -> "Terms":
+        """Count n-grams up to `longest` words.
+
+        The `extras` are pairs with START and END, and runs of one token more in scripts without
+        spaces, where a token is only a character.
+        """
+        extras = extras and longest > 1
+        grams = [
             _edged_pairs(tokens)
-            if edges and length == 2
+            if extras and length == 2
             else _windows(tokens.ids, tokens.offsets, length)
-            for length in range(2, longest + 1)
+            for length in range(1, longest + 1)
         ]
-        return Terms([*tokens.words, START, END] if edges else tokens.words, tuple(grams))
+        if extras and longest < MAX_NGRAMS and (is_character := spaceless(tokens.words)).any():
+            runs = _windows(tokens.ids, tokens.offsets, longest + 1)
+            grams.append(runs.where(np.logical_and.reduce(is_character.take(runs.ids))))
+        return Terms([*tokens.words, START, END] if extras else tokens.words, tuple(grams))
 
     def take(self, rows: Ints) -> "Terms":
         return Terms(self.words, tuple(grams.take(rows) for grams in self.grams))
@@ -71,9 +80,12 @@ class Terms:
         inner: Bools = ~(is_edge[grams.ids[0]] | is_edge[grams.ids[-1]])
         return inner
 
-    def without_edges(self) -> "Terms":
-        longer = (grams.where(self.inner(grams)) for grams in self.grams[1:])
-        return Terms(self.words, (self.grams[0], *longer))
+    def without_extras(self, longest: int) -> "Terms":
+        grams = [self.grams[0], *(longer.where(self.inner(longer)) for longer in self.grams[1:])]
+        if len(grams) > longest > 1:
+            is_run = np.logical_and.reduce(spaceless(self.words).take(grams[longest].ids))
+            grams[longest] = grams[longest].where(~is_run)
+        return Terms(self.words, tuple(grams))
 
 
 def counted_once(ids: Ints, offsets: Ints) -> Grams:

@@ -78,15 +78,15 @@ class Extractor:
             return Tokens(parsed.words, parsed.grams[0].ids[0], parsed.grams[0].offsets)
         return self.preprocessor.refine(parsed) if utterances.stage == "text" else parsed
 
-    def terms(self, utterances: Utterances, *, edges: bool = True) -> Terms:
+    def terms(self, utterances: Utterances, *, extras: bool = True) -> Terms:
         parsed = utterances.parsed()
         if isinstance(parsed, Terms):
-            return parsed if edges else parsed.without_edges()
+            return parsed if extras else parsed.without_extras(self.recipe.ngrams or 1)
         tokens = self.tokens(utterances)
         if self.term_classes:
             terms = self.term_classes.terms(tokens)
         else:
-            terms = Terms.of(tokens, self.recipe.ngrams or 1, edges=edges)
+            terms = Terms.of(tokens, self.recipe.ngrams or 1, extras=extras)
         return terms.binary() if self.recipe.binary else terms
 
     def spelt(self, utterances: Utterances, stage: Stage) -> list[str]:

@@ -71,8 +71,8 @@ class Featuriser:
 
 
 def terms_for(extractor: Extractor, reads: tuple[str, ...], utterances: Utterances) -> Terms:
-    """The papers' algorithms count n-grams without marks for a text's start and end."""
-    return extractor.terms(utterances, edges="subwords" in reads)
+    """The papers' algorithms count plain n-grams."""
+    return extractor.terms(utterances, extras="subwords" in reads)
 
 
 def known_share(terms: Terms, is_known: Bools) -> Floats:

@@ -4,6 +4,7 @@ A word is a run of letters, marks and digits, with inner apostrophes. `?` is a t
 each character, with its marks, in scripts that are written without spaces.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -23,13 +24,9 @@ _BLOCK_CHARACTERS = 1 << 18
 _APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, joiners, direction marks and variation selectors: they do not end a word.
 _INVISIBLE = re.compile("[\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
-_SPACELESS = (
-    (0x0E00, 0x0EFF),  # Thai, Lao
-    (0x1000, 0x109F),  # Myanmar
-    (0x1780, 0x17FF),  # Khmer
-    (0x3040, 0x30FF),  # kana
-    (0x3400, 0x9FFF),  # Han
-    (0x20000, 0x323AF),
+# Thai and Lao, Myanmar, Khmer, kana, and Han.
+_SPACELESS = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
 )
 
 
@@ -104,9 +101,16 @@ def _role_in_text(character: str) -> int:
     kind = unicodedata.category(plain)[0]
     if kind not in "LMN" or unicodedata.category(character)[0] not in "LMN":
         return GAP
-    if any(low <= ord(plain) <= high for low, high in _SPACELESS):
+    if _SPACELESS.match(plain):
         return INSIDE | CLOSES if kind == "M" else ALONE
     return INSIDE if kind == "M" else WORD_LETTER
+
+
+def spaceless(words: list[str]) -> Bools:
+    """Which words are characters of a script that is written without spaces."""
+    if not _SPACELESS.search("".join(itertools.filterfalse(str.isascii, words))):
+        return np.zeros(len(words), dtype=np.bool_)
+    return np.array([bool(_SPACELESS.match(word)) for word in words], dtype=np.bool_)
 
 
 def role_between_spaces(character: str) -> int:
