@@ -24,19 +24,19 @@ NEW_CLASSES = 8
 ROUND, ROUNDS = 250, 8
 TERM_CLASS_VARIANTS = (
     "",
-    "--min-count 1",
-    "--min-count 5",
-    "--min-count 20",
-    "--overlap drop",
-    "--overlap drop --min-count 1",
-    "--stop half",
-    "--max-poles 34",
+    "--min-count 2",
+    "--overlap keep",
+    "--overlap keep --min-count 2",
+    "--overlap keep --min-count 5",
+    "--overlap keep --min-count 20",
+    "--overlap keep --min-count 2 --stop half",
+    "--overlap keep --min-count 2 --max-poles 34",
     "--distance euclidean",
-    "--distance euclidean --overlap drop --min-count 1",
-    "--distance euclidean --stop half",
+    "--distance euclidean --overlap keep --min-count 2",
+    "--distance euclidean --overlap keep --min-count 2 --stop half",
     "--method fuzzy-medoids",
-    "--method fuzzy-medoids --min-count 1",
-    "--method fuzzy-medoids --distance euclidean",
+    "--method fuzzy-medoids --min-count 2",
+    "--method fuzzy-medoids --distance euclidean --min-count 2",
 )
 
 

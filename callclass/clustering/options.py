@@ -12,7 +12,7 @@ class ClusterOptions:
     method: str = "poboc"
     distance: str = "cosine"
     stop: str = "mean"
-    overlap: str = "keep"
-    min_count: int = 2
+    overlap: str = "drop"
+    min_count: int = 1
     max_terms: int = 5000
     max_poles: int | None = None

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, pick
+from callclass.arrays import Floats, Ints, pick, row_blocks
 from callclass.clustering.cooccurrence import cooccurrences, term_distances
 from callclass.clustering.fuzzy_medoids import fuzzy_medoids
 from callclass.clustering.options import ClusterOptions
 from callclass.clustering.poboc import build_poles, pole_memberships
 from callclass.errors import CallclassError
 from callclass.feedback import counted, note
+from callclass.streams.batch import Format
 from callclass.streams.reader import Source
 from callclass.streams.table import read_table
 from callclass.streams.writer import Destination, write_table
@@ -22,6 +23,7 @@ from callclass.workflows.text_vectors import incidence
 
 # The second paper's preprocessing, for raw text that is given no other.
 USUAL_TEXT = TextOptions(lemmatize="en", stopwords="spoken")
+ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,22 @@ class TermClusters:
 def cluster_terms(
     source: Source, destination: Destination, text: TextOptions, options: ClusterOptions, view: str
 ) -> None:
+    bags, calls, recipe, input_format = _read_bags(source, text)
+    clusters = find_clusters(bags, calls, options, source.name())
+    if view == "clusters":
+        write_table(destination, _clusters_table(clusters), input_format)
+        return
+    # There can be millions of memberships. CSV starts with a BOM, so it goes out in one piece.
+    is_csv = destination.format_for(input_format) == "csv"
+    terms, width = clusters.memberships.shape
+    for rows in row_blocks(terms, width, terms * width if is_csv else ROWS_AT_ONCE):
+        columns = _memberships_table(clusters.terms[rows], clusters.memberships[rows], recipe)
+        write_table(destination, columns, input_format)
+        destination = replace(destination, header=False)
+
+
+def _read_bags(source: Source, text: TextOptions) -> tuple[Tokens, Floats, str, Format]:
+    """The distinct rows' bags of words, how many calls say each, the recipe and the format."""
     table = read_table(source, utterance_fields(source, ("tokens",)))
     arrived = table_arrival(table)
     utterances, said = arrived.utterances.distinct()
@@ -44,13 +62,9 @@ def cluster_terms(
             stopwords=_unless_none(text.stopwords or USUAL_TEXT.stopwords),
         )
     extractor = Wishes.of(text).extractor(None, utterances.stage, arrived.recipe)
-    tokens = extractor.tokens(utterances).bag()
-    clusters = find_clusters(tokens, np.bincount(said).astype(np.float64), options, table.name)
-    if view == "clusters":
-        columns = _clusters_table(clusters)
-    else:
-        columns = _memberships_table(clusters, str(extractor.recipe.for_tokens()))
-    write_table(destination, columns, table.format)
+    calls = np.bincount(said).astype(np.float64)
+    bags = extractor.tokens(utterances).bag()
+    return bags, calls, str(extractor.recipe.for_tokens()), table.format
 
 
 def find_clusters(bags: Tokens, calls: Floats, options: ClusterOptions, name: str) -> TermClusters:
@@ -75,7 +89,7 @@ def find_clusters(bags: Tokens, calls: Floats, options: ClusterOptions, name: st
         raise too_small
     if frequent > len(terms):
         left_out = counted(frequent - len(terms), "rarer term")
-        note(f"left out {left_out}; --max-terms {options.max_terms} keeps the commonest")
+        note(f"left out {left_out}; --max-terms keeps the {len(terms):,} commonest")
     if options.method == "poboc":
         memberships = pole_memberships(distances, poles)
         members = [np.sort(pole) for pole in poles.members]
@@ -90,13 +104,15 @@ def _unless_none(choice: str | None) -> str | None:
     return None if choice == "none" else choice
 
 
-def _memberships_table(clusters: TermClusters, recipe: str) -> dict[str, list[object]]:
-    terms, columns = np.nonzero(clusters.memberships >= 0.00005)  # the rest would print as 0
+def _memberships_table(
+    terms: list[str], memberships: Floats, recipe: str
+) -> dict[str, list[object]]:
+    rows, columns = np.nonzero(memberships >= 0.00005)  # the rest would print as 0
     return {
-        "term": list(pick(clusters.terms, terms)),
+        "term": list(pick(terms, rows)),
         "cluster": (columns + 1).tolist(),
-        "membership": clusters.memberships[terms, columns].tolist(),
-        "recipe": [recipe] * len(terms),
+        "membership": memberships[rows, columns].tolist(),
+        "recipe": [recipe] * len(rows),
     }
 
 

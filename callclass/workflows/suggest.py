@@ -50,7 +50,7 @@ def suggest(
     if not len(sample) and not sample.known_calls:
         raise CallclassError(f"{table.name}: the pool has no text, so there is nothing to suggest")
     if len(sample) < count:
-        note(f"the pool has only {counted(len(sample), 'distinct text')} left to suggest")
+        note(f"the pool has {counted(len(sample), 'distinct text')} left, fewer than -n {count}")
     if sample.share < 1:
         looked_at = f"{sample.share * len(pool):,.0f} of {len(pool):,} rows"
         note(f"choosing among a random {looked_at}, so similar_rows is an estimate")
