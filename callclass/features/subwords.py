@@ -82,7 +82,8 @@ class Subwords:
     def features(self, terms: Terms, vocabulary: Vocabulary) -> Features:
         blocks: list[Located] = []
         for start, block in zip(vocabulary.starts(), vocabulary.locate(terms), strict=False):
-            idf = self.term_idf.take(np.where(block.columns < 0, -1, block.columns + start))
+            own = np.append(self.term_idf[-1], self.term_idf[start : start + block.width])
+            idf = own.take(block.columns + 1)
             weighted = block.values * idf
             weighted *= _scales(weighted * idf, block.offsets, self.lengths[1 if blocks else 0])
             blocks.append(replace(block, values=weighted))

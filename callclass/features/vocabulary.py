@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from callclass.arrays import Floats, Ints, Sparse, filter_runs, look_up, pick, positions_of
+from callclass.arrays import Floats, Ints, Sparse, look_up, pick, positions_of
 from callclass.features.terms import Terms
 from callclass.hashing import KeyIndex, distinct, sequence_keys
 from callclass.stored import Arrays, Stored, require, string_array
@@ -23,10 +23,11 @@ class Located:
     width: int
 
     def matrix(self) -> Sparse:
-        known = self.columns >= 0
         values, columns, offsets = self.values, self.columns, self.offsets
-        if not known.all():
-            values, columns, offsets = values[known], columns[known], filter_runs(offsets, known)
+        if columns.min(initial=0) < 0:
+            known = np.flatnonzero(columns >= 0)
+            values, columns = values.take(known), columns.take(known)
+            offsets = np.searchsorted(known, offsets)
         shape = (len(offsets) - 1, self.width)
         return csr_array((values, columns, offsets.astype(np.int32)), shape=shape)
 
@@ -62,8 +63,10 @@ class Vocabulary:
         return Vocabulary(words, tuple(kept))
 
     def word_numbers(self, words: list[str]) -> Ints:
-        """Each word's index in `self.words`, or -1."""
-        return look_up(self._word_index, words)
+        """Each word's index in `self.words`, or -1. A batch's list is asked about twice."""
+        if not self._last_lookup or self._last_lookup[0][0] is not words:
+            self._last_lookup[:] = [(words, look_up(self._word_index, words))]
+        return self._last_lookup[0][1]
 
     def locate(self, terms: Terms) -> list[Located]:
         numbers = self.word_numbers(terms.words)
@@ -119,6 +122,10 @@ class Vocabulary:
             grams.append(stored.ints(name, len(grams) + 1, None, below=len(words)))
         require(grams, "the vocabulary has no terms")
         return Vocabulary(words, tuple(grams))
+
+    @cached_property
+    def _last_lookup(self) -> list[tuple[list[str], Ints]]:
+        return []
 
     @cached_property
     def _word_index(self) -> dict[str, int]:

@@ -2,18 +2,27 @@
 
 import codecs
 import os
+import re
 import select
 import stat
 from collections.abc import Iterator
 from io import BufferedIOBase, IncrementalNewlineDecoder
 
-from callclass.errors import CallclassError
-from callclass.streams.files import input_name, reading
+from callclass.streams.files import reading
 
 BLOCK_BYTES = 1 << 19
 MAX_RECORD_BYTES = 16 << 20
 _BUSY_BYTES = 1 << 12  # a writer that sends this much at once is not waiting for an answer
 _BUSY_WAIT_SECONDS = 0.02
+_BOM_AT_LINE_START = re.compile("(?m)^\ufeff")
+
+
+class LineError(Exception):
+    """A fault some lines past the last block. Only the reader knows which line that is."""
+
+    def __init__(self, problem: str, lines_ahead: int = 0) -> None:
+        super().__init__(problem)
+        self.lines_ahead = lines_ahead
 
 
 def line_blocks(file: BufferedIOBase, path: str, encoding: str | None) -> Iterator[str | None]:
@@ -23,7 +32,7 @@ def line_blocks(file: BufferedIOBase, path: str, encoding: str | None) -> Iterat
     """
     characters = codecs.getincrementaldecoder(encoding or "utf-8")("surrogateescape")
     decoder = IncrementalNewlineDecoder(characters, translate=True)
-    rest, lines = "", 0
+    rest = ""
     for data in _byte_blocks(file, path):
         if data is None:
             yield None
@@ -32,21 +41,17 @@ def line_blocks(file: BufferedIOBase, path: str, encoding: str | None) -> Iterat
             text = rest + decoder.decode(data, final=not data)
         except UnicodeError as error:
             good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            line = lines + 1 + good.decode(encoding or "utf-8", "ignore").count("\n")
-            raise CallclassError(f"{input_name(path)}:{line}: {undecodable(encoding)}") from None
+            ahead = good.decode(encoding or "utf-8", "ignore").count("\n")
+            raise LineError(undecodable(encoding), ahead) from None
         if oversized(text.partition("\n")[0] if rest else ""):
-            raise CallclassError(
-                f"{input_name(path)}:{lines + 1}: a record of more than 16 MiB;"
-                " write one call a line"
-            )
+            raise LineError("a record of more than 16 MiB; write one call a line")
         if not data and text.strip("\ufeff"):
             text = text.removesuffix("\n") + "\n"
         cut = text.rfind("\n") + 1
         block, rest = text[:cut], text[cut:]
         if block:
-            lines += block.count("\n")
             # A BOM also turns up mid-stream, where cat has joined files.
-            yield block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            yield _BOM_AT_LINE_START.sub("", block) if "\ufeff" in block else block
 
 
 def oversized(text: str) -> bool:

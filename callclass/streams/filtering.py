@@ -10,7 +10,7 @@ from callclass.streams.batch import BadRow, Batch
 from callclass.streams.blocks import BLOCK_BYTES
 from callclass.streams.fields import Field
 from callclass.streams.reader import Chunk, Reader, Source
-from callclass.streams.writer import Columns, Destination, RowWriter, encoded
+from callclass.streams.writer import Columns, Destination, RowWriter
 
 if TYPE_CHECKING:
     from callclass.streams.workers import Workers
@@ -53,7 +53,7 @@ def run_filter(
                 if writer is None:
                     writer = RowWriter(destination, rest, added)
                     output.append(writer.opening)
-                output.append(encoded(writer.render(rest, added)))
+                output.append(writer.render(rest, added))
         except CallclassError as error:
             failure = error
         good = sum(map(len, parsed.batches))

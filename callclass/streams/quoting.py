@@ -5,6 +5,7 @@ import re
 # pandas and Excel write an inner quote as "", and R as \".
 _QUOTED = re.compile(r'"(?:((?:[^"]++|"")*+)|((?:\\"(?!\Z)|[^"])*+))"')
 _BREAKS = re.compile(r"\r\n|[\t\n\r]")
+_SIGNS = "=+-@\t\r"
 _FORMULA_START = r"'*+(?:[\t\r]|\s*+[=+\-@])"
 _FORMULA = re.compile(rf"(?!-[0-9.]+\Z){_FORMULA_START}")
 _GUARDED = re.compile(rf"'{_FORMULA_START}")
@@ -12,7 +13,7 @@ _GUARDED = re.compile(rf"'{_FORMULA_START}")
 
 def unquoted(cells: list[str]) -> list[str]:
     """TSV cells, less the quotes of those that stand wholly in them."""
-    if '"' not in "".join(cells):
+    if not _holds(cells, '"'):
         return cells
     return [_inside_quotes(cell) if cell[:1] == '"' else cell for cell in cells]
 
@@ -25,36 +26,35 @@ def _inside_quotes(cell: str) -> str:
 
 
 def on_one_line(values: list[str]) -> list[str]:
-    whole = "".join(values)
-    if "\t" in whole or "\n" in whole or "\r" in whole:
+    if _holds(values, "\t\n\r"):
         return [_BREAKS.sub(" ", value) for value in values]
     return values
 
 
 def tsv_cells(values: list[str]) -> list[str]:
     """Cells that `unquoted` reads back, but for tabs and line breaks."""
-    values = on_one_line(values)
-    if '"' not in "".join(values):
+    if not _holds(values, '"\t\n\r'):
         return values
     return [
         '"' + value.replace('"', '""') + '"' if _QUOTED.fullmatch(value) else value
-        for value in values
+        for value in on_one_line(values)
     ]
 
 
 def guarded(values: list[str]) -> list[str]:
     """Put an apostrophe before each value that a spreadsheet would run as a formula."""
-    if not _may_hold_formulas(values):
+    if not _holds(values, _SIGNS):
         return values
     return ["'" + value if _FORMULA.match(value) else value for value in values]
 
 
 def unguarded(cells: list[str]) -> list[str]:
-    if not _may_hold_formulas(cells):
+    if not _holds(cells, _SIGNS):
         return cells
     return [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells]
 
 
-def _may_hold_formulas(values: list[str]) -> bool:
+def _holds(values: list[str], characters: str) -> bool:
+    """One search of the whole column spares most columns a look at each cell."""
     whole = "".join(values)
-    return any(sign in whole for sign in "=+-@\t\r")
+    return any(character in whole for character in characters)

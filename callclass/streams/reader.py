@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from callclass.errors import CallclassError
 from callclass.streams.bad_rows import BadRows, MostlyBadError
 from callclass.streams.batch import BadRow, Batch, Format, Parsed, Parser, rows_except
-from callclass.streams.blocks import is_decoded, line_blocks, oversized, undecodable
+from callclass.streams.blocks import LineError, is_decoded, line_blocks, oversized, undecodable
 from callclass.streams.fields import Field, label_field, text_field
 from callclass.streams.files import STANDARD, input_name, open_input
 from callclass.streams.opening import Opening
@@ -102,7 +102,8 @@ class Reader:
         """Chunks in order, and None before each wait for more input."""
         for path in self._source.paths:
             with open_input(path) as file:
-                yield from self._chunks(path, line_blocks(file, path, self._source.encoding))
+                blocks = line_blocks(file, path, self._source.encoding)
+                yield from _Chunker(self._source, self._fields, path).chunks(blocks)
 
     def account(self, name: str, good: int, bad: Sequence[BadRow]) -> None:
         """Tell it how each chunk parsed, in order."""
@@ -117,41 +118,56 @@ class Reader:
                 f" {self._bad + self._good:,}); check --format, --encoding and the column names"
             )
 
-    def _chunks(self, path: str, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
-        source = self._source
-        opening = Opening(input_name(path), source.format, source.columns, self._fields)
-        parser: Parser | None = None
-        text, line = "", 1
 
-        def chunk(parser: Parser, size: int) -> Chunk:
-            nonlocal text, line
-            strict = not source.bad_rows.tolerated
-            made = Chunk(parser, text[:size], line, self._fields, source.encoding, strict)
-            text, line = text[size:], line + made.text.count("\n")
-            return made
+class _Chunker:
+    """Takes one file's blocks past its header, and cuts them where records end."""
 
-        for block in blocks:
-            if block is None:
-                yield None
-                continue
-            text += block
-            while parser is None and text:
-                first, _, rest = text.partition("\n")
-                # A first record in the wrong encoding is a bad row, but a header is a fault.
-                garbled = CallclassError(f"{opening.source}:{line}: {undecodable(source.encoding)}")
-                if "\0" in first:
-                    raise garbled
-                parser, is_record = opening.offer(first) or (None, False)
-                if not is_record:
-                    if not is_decoded(first):
-                        raise garbled
-                    text, line = rest, line + 1
-            if parser is not None:
-                yield chunk(parser, parser.whole_records(text))
-                while oversized(text):  # an unclosed quote: its line is a bad row
-                    yield chunk(parser, text.index("\n") + 1)
-                    yield chunk(parser, parser.whole_records(text))
+    def __init__(self, source: Source, fields: Sequence[Field], path: str) -> None:
+        self._source, self._fields = source, fields
+        self._opening = Opening(input_name(path), source.format, source.columns, fields)
+        self._text, self._line = "", 1
+
+    def chunks(self, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
+        parser = None
+        try:
+            for block in blocks:
+                if block is None:
+                    yield None
+                    continue
+                self._text += block
+                if parser := parser or self._read_header():
+                    yield self._cut(parser, parser.whole_records(self._text))
+                    while oversized(self._text):  # an unclosed quote: its line is a bad row
+                        yield self._cut(parser, self._text.index("\n") + 1)
+                        yield self._cut(parser, parser.whole_records(self._text))
+        except LineError as error:
+            line = self._line + self._text.count("\n") + error.lines_ahead
+            raise CallclassError(f"{self._opening.source}:{line}: {error}") from None
         if parser is None:
-            opening.close()
-        elif text:
-            yield chunk(parser, len(text))
+            self._opening.close()
+        elif self._text:
+            yield self._cut(parser, len(self._text))
+
+    def _read_header(self) -> Parser | None:
+        while self._text:
+            first = self._text[: self._text.index("\n")]
+            # A first record in the wrong encoding is only a bad row, unless it has NULs.
+            parser, is_record = (None if "\0" in first else self._opening.offer(first)) or (
+                None,
+                False,
+            )
+            if not is_record:
+                if not is_decoded(first):
+                    place = f"{self._opening.source}:{self._line}"
+                    raise CallclassError(f"{place}: {undecodable(self._source.encoding)}")
+                self._text, self._line = self._text[len(first) + 1 :], self._line + 1
+            if parser:
+                return parser
+        return None
+
+    def _cut(self, parser: Parser, size: int) -> Chunk:
+        source, text = self._source, self._text[:size]
+        strict = not source.bad_rows.tolerated
+        chunk = Chunk(parser, text, self._line, self._fields, source.encoding, strict)
+        self._text, self._line = self._text[size:], self._line + text.count("\n")
+        return chunk

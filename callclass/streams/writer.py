@@ -27,6 +27,8 @@ class Tiny(float):
 
 
 Columns: TypeAlias = Mapping[str, list[str]]
+# What records are made of, in order: a value for each row, or one string for them all.
+Pieces: TypeAlias = list[list[str] | str]
 
 
 @dataclass(frozen=True)
@@ -50,25 +52,36 @@ class RowWriter:
         self._names = next(iter(first.shapes()), ())
         names = [*self._names, *added]
         _check_unused(first, added)
-        header = []
-        if destination.header and self._format != "jsonl" and self._names:
-            header = _delimited(self._format, [[name] for name in names])
-        self.opening = _start(self._format) + encoded(header)
+        has_header = destination.header and self._format != "jsonl" and bool(self._names)
+        header = _delimited(self._format, [[name] for name in names]) if has_header else []
+        self.opening = _start(self._format) + _encoded(_interleaved(header, 1))
 
-    def render(self, batch: Batch, added: Columns) -> list[str]:
-        """A record for each row, without its line end."""
+    def render(self, batch: Batch, added: Columns) -> bytes:
+        return _encoded(_interleaved(self._pieces(batch, added), len(batch)))
+
+    def records(self, batch: Batch, added: Columns) -> list[str]:
+        """Each row by itself, to be put in another order."""
+        pieces = (
+            repeat(p, len(batch)) if isinstance(p, str) else p for p in self._pieces(batch, added)
+        )
+        return list(map("".join, zip(*pieces, strict=True)))
+
+    def _pieces(self, batch: Batch, added: Columns) -> Pieces:
         _check_unused(batch, added)
         if self._format == "jsonl":
-            return _json_records(batch, added)
+            return _json_pieces(batch, added)
         if self._format == "csv":
-            return csv_records([*self._aligned(batch), *added.values()])
-        columns = [*self._aligned(batch, as_tsv=True), *map(tsv_cells, added.values())]
-        return list(map("\t".join, zip(*columns, strict=True)))
+            return [csv_records([*self._aligned(batch), *added.values()]), "\n"]
+        spelt = (
+            cells if isinstance(cells, Numbers) else tsv_cells(cells) for cells in added.values()
+        )
+        return _tabbed([*self._aligned(batch, as_tsv=True), *spelt])
 
     def _aligned(self, batch: Batch, *, as_tsv: bool = False) -> list[list[str]]:
         """The batch's columns, in the order of the first record's."""
         if as_tsv and isinstance(batch, TableBatch) and batch.format != "csv":
-            columns = list(zip(batch.names, map(on_one_line, batch.cells), strict=True))
+            cells = batch.cells if batch.format == "tsv" else map(on_one_line, batch.cells)
+            columns = list(zip(batch.names, cells, strict=True))
         else:
             columns = [(n, tsv_cells(cells) if as_tsv else cells) for n, cells in batch.columns()]
         wanted = places(self._names)
@@ -80,11 +93,6 @@ class RowWriter:
                     )
         found = dict(zip(places([name for name, _ in columns]), columns, strict=True))
         return [found[place][1] if place in found else [""] * len(batch) for place in wanted]
-
-
-def encoded(records: Sequence[str]) -> bytes:
-    # JSON can spell half a surrogate pair, which UTF-8 cannot: that keeps its escape.
-    return ("\n".join(records) + "\n" if records else "").encode("utf-8", "backslashreplace")
 
 
 def write_rows(
@@ -103,9 +111,9 @@ def write_rows(
     for index, batch_places in places_in.items():
         batch = table.batches[index].take([rows[p] - table.starts[index] for p in batch_places])
         own = {name: type(cells)(chosen(cells, batch_places)) for name, cells in added.items()}
-        for place, record in zip(batch_places, writer.render(batch, own), strict=True):
+        for place, record in zip(batch_places, writer.records(batch, own), strict=True):
             records[place] = record
-    destination.sink.write(writer.opening + encoded(records))
+    destination.sink.write(writer.opening + _encoded("".join(records)))
 
 
 def write_table(
@@ -113,13 +121,31 @@ def write_table(
 ) -> None:
     """Write a result table. Floats get four decimals; None and NaN are empty, or null in JSON."""
     format = destination.format_for(input_format)
+    rows = len(next(iter(columns.values())))
     if format == "jsonl":
         spelt = {name: Numbers(map(_json_cell, cells)) for name, cells in columns.items()}
-        destination.sink.write(encoded(_objects(repeat("{"), "", spelt)))
-        return
-    header = [[name] if destination.header else [] for name in columns]
-    cells = [[*top, *map(_cell, rest)] for top, rest in zip(header, columns.values(), strict=True)]
-    destination.sink.write(_start(format) + encoded(_delimited(format, cells)))
+        pieces = _members("{", spelt)
+    else:
+        header = [[name] * destination.header for name in columns]
+        cells = [
+            [*top, *map(_cell, rest)] for top, rest in zip(header, columns.values(), strict=True)
+        ]
+        pieces, rows = _delimited(format, cells), rows + destination.header
+    destination.sink.write(_start(format) + _encoded(_interleaved(pieces, rows)))
+
+
+def _interleaved(pieces: Pieces, rows: int) -> str:
+    row = [piece if isinstance(piece, str) else "" for piece in pieces]
+    flat = row * rows
+    for place, piece in enumerate(pieces):
+        if not isinstance(piece, str):
+            flat[place :: len(pieces)] = piece
+    return "".join(flat)
+
+
+def _encoded(text: str) -> bytes:
+    # JSON can spell half a surrogate pair, which UTF-8 cannot: that keeps its escape.
+    return text.encode("utf-8", "backslashreplace")
 
 
 def _cell(value: object) -> str:
@@ -134,30 +160,36 @@ def _json_cell(value: object) -> str:
     return encode_basestring(value) if isinstance(value, str) else _cell(value)
 
 
-def _delimited(format: Format, columns: list[list[str]]) -> list[str]:
-    if format == "csv":
-        return csv_records(columns)
-    return list(map("\t".join, zip(*map(tsv_cells, columns), strict=True)))
+def _delimited(format: Format, columns: list[list[str]]) -> Pieces:
+    return [csv_records(columns), "\n"] if format == "csv" else _tabbed(map(tsv_cells, columns))
 
 
-def _json_records(batch: Batch, added: Columns) -> list[str]:
+def _tabbed(columns: Iterable[list[str]]) -> Pieces:
+    pieces: Pieces = []
+    for cells in columns:
+        pieces += [cells, "\t"]
+    return [*pieces[:-1], "\n"]
+
+
+def _json_pieces(batch: Batch, added: Columns) -> Pieces:
     if batch.format == "jsonl":
-        return _objects(map(str.removesuffix, batch.records, repeat("}")), ", ", added)
+        return [list(map(str.removesuffix, batch.records, repeat("}"))), *_members(", ", added)]
     own = {name or f"column_{i}": cells for i, (name, cells) in enumerate(batch.columns(), 1)}
     if len(own) < len(next(iter(batch.shapes()))):
         raise batch.error(0, "two columns have one name, which JSON cannot hold; rename one")
-    return _objects(repeat("{", len(batch)), "", {**own, **added})
+    return _members("{", {**own, **added})
 
 
-def _objects(openings: Iterable[str], separator: str, columns: Columns) -> list[str]:
-    pieces = [openings]
+def _members(opening: str, columns: Columns) -> Pieces:
+    """The rest of a JSON object."""
+    pieces: Pieces = []
     for name, cells in columns.items():
-        values: Iterable[str] = map(encode_basestring, cells)
         if isinstance(cells, Numbers):
             values = cells if all(cells) else [cell or "null" for cell in cells]
-        pieces += [repeat(f"{separator}{encode_basestring(name)}: "), values]
-        separator = ", "
-    return list(map("".join, zip(*pieces, repeat("}"), strict=False)))
+        else:
+            values = list(map(encode_basestring, cells))
+        pieces += [f"{', ' if pieces else opening}{encode_basestring(name)}: ", values]
+    return [*pieces, "}\n"]
 
 
 def _check_unused(batch: Batch, added: Columns) -> None:

@@ -20,7 +20,7 @@ INSIDE, OPENS, CLOSES, LETTER, JOINS, GAP = 1, 2, 4, 8, 16, 32
 WORD_LETTER = INSIDE | LETTER
 ALONE = INSIDE | OPENS | CLOSES
 
-_BLOCK_CHARACTERS = 1 << 18
+_BLOCK_CHARACTERS = 1 << 20
 _APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, joiners, direction marks and variation selectors: they do not end a word.
 _INVISIBLE = re.compile("[\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
@@ -54,10 +54,13 @@ class Cutter:
     def _cut_block(self, texts: Sequence[str], offsets: Ints) -> Tokens:
         text = f" {' '.join(texts)} "
         codes = code_points(text)
-        inside, starts, ends = _spans(self._roles_of(codes))
+        starts, ends = _spans(self._roles_of(codes))
         # A polynomial hash of each token, shifted so that its place in the text cancels out.
         powers = self._powers_up_to(len(codes) + 1)
-        sums = np.add.reduceat(powers[: len(codes)] * (codes * inside), starts)
+        running = codes.astype(np.uint64)
+        running *= powers[: len(codes)]
+        np.cumsum(running, out=running)
+        sums = running.take(ends - 1) - running.take(starts - 1)
         firsts, ids = distinct(sums * powers.take(len(codes) - starts))
         spans = map(slice, starts[firsts].tolist(), ends[firsts].tolist())
         words = list(map(text.__getitem__, spans))
@@ -77,8 +80,8 @@ class Cutter:
         return self._powers
 
 
-def _spans(roles: Array) -> tuple[Bools, Ints, Ints]:
-    """Which characters lie in a token, and where tokens start and end. Both ends are gaps."""
+def _spans(roles: Array) -> tuple[Ints, Ints]:
+    """Where tokens start and end. The first and the last character are gaps."""
     joiners = np.flatnonzero(roles == JOINS)
     between = (roles[joiners - 1] & (INSIDE | CLOSES) == INSIDE) & (roles[joiners + 1] & LETTER > 0)
     roles[joiners[between]] = INSIDE
@@ -87,7 +90,7 @@ def _spans(roles: Array) -> tuple[Bools, Ints, Ints]:
     breaks = (after & OPENS > 0) | ((before & CLOSES > 0) & (after & LETTER > 0))
     starts = np.flatnonzero(inside[1:] & (breaks | ~inside[:-1])) + 1
     ends = np.flatnonzero(inside[:-1] & (breaks | ~inside[1:])) + 1
-    return inside, starts, ends
+    return starts, ends
 
 
 def _role_in_text(character: str) -> int:

@@ -1,7 +1,6 @@
 """The `predict` command's job."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -16,6 +15,8 @@ from callclass.workflows.predictions import DECISIONS
 from callclass.workflows.stages import arrival, require_recipe, utterance_fields
 
 _STEPS = 10_000  # confidences have four decimals
+_SPELLINGS = np.empty(_STEPS + 1, dtype=object)
+_IS_SPELT = np.zeros(_STEPS + 1, dtype=np.bool_)
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,9 @@ def _predictions(
 
 
 def _spelt(steps: Array) -> Numbers:
-    return Numbers(map(_spelling, steps.tolist()))
-
-
-@cache
-def _spelling(step: int) -> str:
-    return f"{step / _STEPS:.4f}"
+    used = np.zeros(_STEPS + 1, dtype=np.bool_)
+    used[steps] = True
+    # Spelt as needed, so that one line does not pay for all ten thousand.
+    for step in np.flatnonzero(used & ~_IS_SPELT).tolist():
+        _SPELLINGS[step], _IS_SPELT[step] = f"{step / _STEPS:.4f}", True
+    return Numbers(_SPELLINGS.take(steps).tolist())
