@@ -1,0 +1,78 @@
+"""Corpora, and large seeded inputs made from them."""
+
+import csv
+import json
+import random
+import re
+import string
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+Row = tuple[str, str]  # label, text
+
+
+def read_rows(path: Path) -> list[Row]:
+    lines = path.read_text(encoding="utf-8").split("\n")[1:-1]
+    return [(cells[0], cells[1]) for cells in (line.split("\t") for line in lines)]
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(line + "\n" for line in lines)
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> None:
+    """With an id column, in the format that the name's ending says. Plain lines have only text."""
+    numbered = ((f"c{number}", *row) for number, row in enumerate(rows))
+    header = ("id", "label", "text")
+    if path.suffix == ".txt":
+        write_lines(path, (text for _, _, text in numbered))
+    elif path.suffix == ".jsonl":
+        records = (dict(zip(header, row, strict=True)) for row in numbered)
+        write_lines(path, (json.dumps(record, ensure_ascii=False) for record in records))
+    elif path.suffix == ".csv":
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *numbered])
+    else:
+        write_lines(path, map("\t".join, [header, *numbered]))
+
+
+def plain_words(text: str) -> str:
+    """Lower case without punctuation, as fastText and Vowpal Wabbit are usually fed."""
+    return " ".join(re.sub(r"[!-/:-@\[-`{-~]", " ", text.lower()).split())
+
+
+def distinct_lines(seen: Sequence[Row], source: Sequence[Row], count: int) -> list[str]:
+    """Seven words each: a run from `source` with one word swapped, and 5% in no `seen` row."""
+    chance = random.Random(0)
+    known = {word for _, text in seen for word in plain_words(text).split()}
+    stream = [word for _, text in source for word in plain_words(text).split() if word in known]
+    lines: dict[str, None] = {}
+    while len(lines) < count:
+        start = chance.randrange(len(stream) - 7)
+        words = stream[start : start + 7]
+        words[chance.randrange(7)] = chance.choice(stream)
+        for place in range(7):
+            unseen = chance.random() < 0.05
+            while unseen and words[place] in known:
+                words[place] += "".join(chance.choices(string.ascii_lowercase, k=3))
+        lines[" ".join(words)] = None
+    return list(lines)
+
+
+def varied_rows(rows: Sequence[Row], count: int, words: int = 0) -> Iterator[Row]:
+    """Mostly distinct rows: each gains two words of its class, or grows to `words` words."""
+    chance = random.Random(1)
+    shuffled = chance.sample(rows, len(rows))
+    streams: dict[str, list[str]] = {}
+    for label, text in shuffled:
+        streams.setdefault(label, []).extend(text.split() or ["uh"])
+    everything = [word for stream in streams.values() for word in stream]
+    for label, text in islice(cycle(shuffled), count):
+        extra = [chance.choice(streams[label]), chance.choice(everything)]
+        while len(extra) < words:
+            stream = streams[label] if chance.random() < 0.3 else everything
+            start = chance.randrange(len(stream))
+            extra += stream[start : start + 10]
+        yield label, " ".join([text, *extra])
