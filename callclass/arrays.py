@@ -87,6 +87,12 @@ def numbered(items: Sequence[Item]) -> tuple[list[Item], Ints]:
     return list(index), numbers
 
 
+def ranked(strings: Sequence[str]) -> tuple[list[str], Ints]:
+    """The strings in order, and where each now stands."""
+    order = np.array(sorted(range(len(strings)), key=strings.__getitem__), dtype=np.int64)
+    return pick(strings, order), np.argsort(order).astype(np.int32)
+
+
 def look_up(index: Mapping[str, int], strings: Sequence[str]) -> Ints:
     """Each string's value in `index`, or -1."""
     return np.fromiter(map(index.get, strings, repeat(-1)), np.int32, len(strings))

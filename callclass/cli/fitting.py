@@ -40,10 +40,11 @@ def algorithm_rows() -> list[tuple[str, str]]:
 
 
 class WithAlgorithms(click.Command):
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        super().format_options(ctx, formatter)
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Algorithms"):
             formatter.write_dl(algorithm_rows())
+        formatter.write_paragraph()
+        formatter.write_text(self.epilog or "")
 
 
 algorithm_options = stacked(

@@ -26,6 +26,7 @@ from callclass.cli import (
     suggest,
     train,
 )
+from callclass.cli.options import examples
 from callclass.cli.terminal import Terminal, say
 from callclass.errors import CallclassError
 
@@ -54,20 +55,26 @@ _THREAD_VARIABLES = (
 )
 
 
-class _InPipelineOrder(click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # which click would turn into status 1
+            raise _Signalled(signal.SIGPIPE) from None
+
 
 @click.group(
-    cls=_InPipelineOrder,
+    cls=_Commands,
     commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
-    epilog="""\b
-Examples:
-  callclass train calls.tsv -o calls.model
-  echo "my remote stopped working" | callclass predict -m calls.model
-  callclass predict -m calls.model test.tsv | callclass evaluate""",
+    epilog=examples(
+        "callclass train calls.tsv -o calls.model",
+        'echo "my remote stopped working" | callclass predict -m calls.model',
+        "callclass predict -m calls.model test.tsv | callclass evaluate",
+    ),
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def callclass() -> None:
@@ -92,8 +99,6 @@ def run() -> NoReturn:
         _leave(_status())
     except _Signalled as signalled:
         _end_by(signalled.args[0])
-    except BrokenPipeError:
-        _end_by(signal.SIGPIPE)
 
 
 def _status() -> int:
@@ -112,11 +117,6 @@ def _status() -> int:
         return error.status
     except MemoryError:
         say("out of memory; try fewer rows, or --select and --top for fewer terms")
-    except SystemExit as leaving:
-        # click turns a closed pipe into this.
-        if isinstance(leaving.__context__, BrokenPipeError):
-            raise leaving.__context__ from None
-        raise
     except OSError as error:
         say(str(error))
     return 1
@@ -143,8 +143,6 @@ def _end_by(number: int) -> NoReturn:
 
 
 def _leave(status: int) -> NoReturn:
-    """Outputs are closed by now, and tearing down numpy would cost a tenth of a short run."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        stream.flush()
+    """A last collection of numpy's objects would cost a tenth of a short run."""
     gc.freeze()
     sys.exit(status)

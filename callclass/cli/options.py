@@ -87,7 +87,11 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
         *[_column_option("text", "A name or a JSON path")] * text,
         *[_column_option("label", "A name")] * label,
         click.option(
-            "--prefix", default="", metavar="TEXT", help="Goes before callclass's own column names."
+            "--prefix",
+            default="",
+            show_default=False,
+            metavar="TEXT",
+            help="Goes before callclass's own column names.",
         ),
         click.option(
             "--bad-rows", type=FILE, metavar="FILE", help="Set unreadable rows aside, and go on."

@@ -1,6 +1,6 @@
 """What a classifier sees of a batch of utterances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from callclass.arrays import Floats, Ints, Keys, Sparse
 
@@ -29,6 +29,11 @@ class Features:
     def __len__(self) -> int:
         return int(self.terms.shape[0])
 
+    def in_column_order(self) -> "Features":
+        """The same values, laid out alike however the terms of a row were ordered."""
+        spelling = self.spelling and replace(self.spelling, words=_in_order(self.spelling.words))
+        return replace(self, terms=_in_order(self.terms), spelling=spelling)
+
     def take(self, rows: Ints | slice) -> "Features":
         spelling = self.spelling
         return Features(
@@ -37,3 +42,10 @@ class Features:
             None if self.bags is None else self.bags[rows],
             None if self.vectors is None else self.vectors[rows],
         )
+
+
+def _in_order(matrix: Sparse) -> Sparse:
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints, filter_runs, offsets_of, owners, take_runs
+from callclass.arrays import Bools, Floats, Ints, filter_runs, offsets_of, owners, ranked, take_runs
 from callclass.hashing import distinct, sequence_keys
 from callclass.text.recipe import MAX_NGRAMS
 from callclass.text.tokeniser import spaceless
@@ -66,6 +66,11 @@ class Terms:
 
     def take(self, rows: Ints) -> "Terms":
         return Terms(self.words, tuple(grams.take(rows) for grams in self.grams))
+
+    def with_sorted_words(self) -> "Terms":
+        words, ranks = ranked(self.words)
+        renumbered = (replace(grams, ids=ranks.take(grams.ids)) for grams in self.grams)
+        return Terms(words, tuple(renumbered))
 
     def merged(self) -> "Terms":
         return Terms(self.words, tuple(grams.merged() for grams in self.grams))

@@ -57,11 +57,12 @@ class Calibration:
     temperature: float
     mix: Floats  # of the evidence
     curve: Floats
+    blind_ceiling: float  # the most that a text with no known word can get
 
     @staticmethod
     def fit(held: HeldOut | None) -> "Calibration":
         if held is None or held.scores.shape[1] < 2:
-            return Calibration(_PRIOR_TEMPERATURE, _UNCHECKED, _STRAIGHT)
+            return Calibration(_PRIOR_TEMPERATURE, _UNCHECKED, _STRAIGHT, _blind_ceiling(0, 0))
         rows, classes = np.arange(len(held.labels)), held.scores.shape[1]
         weights = held.weights / held.weights.mean()
         temperature = _best_temperature(held.scores, held.labels, weights)
@@ -81,10 +82,13 @@ class Calibration:
             _PRIOR,
             _PULL,
         )
-        mix[-1] -= centre @ mix[:-1]
+        mix[-1] -= (centre * mix[:-1]).sum()
         stretches = _stretches(_weighed(real, mix))
         curve = fit_rising(stretches, right, weights, _STRAIGHT, _CURVE_PULL, _LEAST_SLOPE)
-        return Calibration(temperature, mix, curve)
+        blind = weights * (held.known == 0)
+        return Calibration(
+            temperature, mix, curve, _blind_ceiling((blind * right).sum(), blind.sum())
+        )
 
     def rank(self, verdict: Verdict, known: Floats, places: int) -> tuple[Ints, Floats]:
         """The best classes and their confidences. The verdict's scores are used up."""
@@ -93,7 +97,8 @@ class Calibration:
         best, top, rest, odds = _contest(scores, self.temperature)
         support = np.zeros(len(best)) if verdict.support is None else verdict.support
         weighed = _weighed(_evidence(top, rest, known, support, scores.shape[1]), self.mix)
-        confidence = sigmoid(_weighed(_stretches(weighed), self.curve))[:, None]
+        confidence = sigmoid(_weighed(_stretches(weighed), self.curve))
+        confidence = np.minimum(confidence, np.where(known == 0, self.blind_ceiling, 1))[:, None]
         if order is None:
             return best[:, None], confidence
         # The others share what is left, and none overtakes the best.
@@ -101,14 +106,19 @@ class Calibration:
         return order, np.hstack([confidence, np.minimum((1 - confidence) * shares, confidence)])
 
     def arrays(self) -> Arrays:
-        return {"temperature": np.array([self.temperature]), "mix": self.mix, "curve": self.curve}
+        return {name: np.atleast_1d(value) for name, value in vars(self).items()}
 
     @staticmethod
     def restore(stored: Stored) -> "Calibration":
         temperature = float(stored.floats("temperature", 1)[0])
         require(temperature > 1e-6, "the temperature is out of range")
         mix, curve = stored.floats("mix", len(_PRIOR)), stored.floats("curve", len(_STRAIGHT))
-        return Calibration(temperature, mix, curve)
+        return Calibration(temperature, mix, curve, float(stored.floats("blind_ceiling", 1)[0]))
+
+
+def _blind_ceiling(right: float, rows: float) -> float:
+    """A little above how often such rows were right. In some corpora they are names, and easy."""
+    return float(1.2 * (right + 0.5) / (rows + 3))
 
 
 def _contest(scores: Floats, temperature: float) -> tuple[Ints, Floats, Floats, Floats]:

@@ -44,7 +44,7 @@ def evidence(model: Model, utterances: Utterances, predicted: Ints) -> list[str]
 
 
 def strongest_terms(model: Model, most: int) -> tuple[Ints, Ints, Floats]:
-    """Classes, term columns and strengths: how far a term alone lifts a class above all others."""
+    """Classes, term columns and strengths: the log odds by which a class wins on a term alone."""
     vocabulary = model.featuriser.vocabulary
     terms = _each_alone(vocabulary.words, vocabulary.grams)
     blank = np.array([len(vocabulary)])
@@ -52,10 +52,11 @@ def strongest_terms(model: Model, most: int) -> tuple[Ints, Ints, Floats]:
     classes, strengths = np.zeros(len(vocabulary), dtype=np.int64), np.zeros(len(vocabulary))
     for block in row_blocks(len(vocabulary), len(model.labels), 1 << 23):
         part = terms.take(np.arange(block.start, block.stop))
-        lifts = model.classifier.scores(model.featuriser.without_text(part)) - usual
-        classes[block] = lifts.argmax(axis=1)
-        two_best = np.sort(lifts, axis=1)[:, -2:]
-        strengths[block] = two_best[:, -1] - two_best[:, 0]
+        scores = model.classifier.scores(model.featuriser.without_text(part))
+        classes[block] = scores.argmax(axis=1)
+        two_best = np.sort(scores, axis=1)[:, -2:]
+        lead = (two_best[:, -1] - two_best[:, 0]) / model.calibration.temperature
+        strengths[block] = lead * (scores != usual).any(axis=1)
     columns = best_in_groups(classes, strengths, most)
     columns = columns[strengths[columns] > _LEAST_EVIDENCE]
     return classes[columns], columns, strengths[columns]

@@ -50,4 +50,5 @@ def fit_rising(
         if current - reached < 1e-6:
             break
         parameters, current = trial, reached
-    return parameters
+    # BLAS kernels differ in their last digits, and a model's bytes should not.
+    return parameters.round(6)

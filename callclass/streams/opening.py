@@ -93,7 +93,9 @@ class Opening:
 
     def _known_table(self) -> bool:
         """Whether options, the file's name or the command's needs rule out plain lines."""
-        return bool(self.format or self.columns) or any(
+        if self.format or self.columns or all(wanted.role != "text" for wanted in self.fields):
+            return True
+        return any(
             wanted.chosen or (wanted.role != "text" and wanted.presence != "optional")
             for wanted in self.fields
         )

@@ -6,7 +6,16 @@ from itertools import chain
 
 import numpy as np
 
-from callclass.arrays import Ints, filter_runs, numbered, offsets_of, owners, pick, take_runs
+from callclass.arrays import (
+    Ints,
+    filter_runs,
+    numbered,
+    offsets_of,
+    owners,
+    pick,
+    ranked,
+    take_runs,
+)
 
 
 @dataclass(frozen=True)
@@ -47,13 +56,12 @@ class Tokens:
 
     def bag(self) -> "Tokens":
         """Each row's distinct words, sorted."""
-        order = sorted(range(len(self.words)), key=self.words.__getitem__)
-        ranks = np.argsort(np.array(order, dtype=np.int64))
-        width = max(1, len(order))
+        words, ranks = ranked(self.words)
+        width = max(1, len(words))
         entries = np.sort(owners(self.offsets) * width + ranks[self.ids])
         rows, ids = np.divmod(entries[np.diff(entries, prepend=-1) != 0], width)
         offsets = offsets_of(np.bincount(rows, minlength=len(self)))
-        return Tokens([self.words[index] for index in order], ids.astype(np.int32), offsets)
+        return Tokens(words, ids.astype(np.int32), offsets)
 
     def strings(self) -> list[str]:
         """Each row's words, with spaces between."""

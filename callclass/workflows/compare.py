@@ -12,7 +12,7 @@ from callclass.evaluation.classes import ClassScores
 from callclass.evaluation.outcomes import Outcomes, Result
 from callclass.evaluation.significance import mcnemar, mean_interval, paired_t_test, wilson_interval
 from callclass.evaluation.splits import first_of_each_class, nested_order, stratified_folds
-from callclass.feedback import counted, track
+from callclass.feedback import note, track
 from callclass.streams.reader import Source
 from callclass.streams.writer import Destination, Tiny, write_table
 from callclass.text.labels import matching
@@ -121,20 +121,18 @@ def _in_classes_of(corpus: Corpus, test: Corpus) -> Corpus:
 
 def _trials(corpus: Corpus, protocol: Protocol, name: str) -> list[_Trial]:
     everything = np.arange(len(corpus))
-    if protocol.folds and protocol.folds > len(corpus):
-        rows = counted(len(corpus), "labelled row")
-        raise CallclassError(
-            f"{name}: {rows} cannot make {protocol.folds} folds; give fewer --folds"
-        )
+    fold_count = min(protocol.folds or 0, len(corpus))
+    if fold_count == 1:
+        raise CallclassError(f"{name}: one labelled row cannot be both trained and tested on")
+    if fold_count < (protocol.folds or 0):
+        note(f"{name}: {fold_count} rows make only {fold_count} folds")
     trials = []
     for draw in range(protocol.draws):
         seed = protocol.seed + draw
         parts: list[tuple[Ints, Ints | None]] = [(everything, None)]
-        if protocol.folds:
-            folds = stratified_folds(corpus.labels, protocol.folds, seed)
-            parts = [
-                (everything[folds != k], everything[folds == k]) for k in range(protocol.folds)
-            ]
+        if fold_count:
+            folds = stratified_folds(corpus.labels, fold_count, seed)
+            parts = [(everything[folds != k], everything[folds == k]) for k in range(fold_count)]
         # Sizes beyond the rows at hand are all one.
         least = min(len(train) for train, _ in parts)
         sizes = sorted({size if size and size < least else len(corpus) for size in protocol.sizes})

@@ -49,9 +49,10 @@ class Trainer:
         )
         self._said, self._labels = np.divmod(pairs, self._classes)
         reads = plan.settings.reader.reads
-        self._terms = terms_for(plan.extractor, reads, corpus.utterances)
+        # In one order, so that text and the features made from it give the same model.
+        self._terms = terms_for(plan.extractor, reads, corpus.utterances).with_sorted_words()
         self.featuriser = self._fit_featuriser(self._terms, reads)
-        self._features = self.featuriser.features(corpus.utterances, self._terms)
+        self._features = self.featuriser.features(corpus.utterances, self._terms).in_column_order()
 
     def model(self) -> Model:
         plan, corpus = self.plan, self.corpus
