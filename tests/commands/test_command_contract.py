@@ -1,0 +1,105 @@
+"""What every command promises."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import CALLCLASS, CALLS, attempt, refusal, run
+
+from callclass.cli.main import callclass
+
+every_command = pytest.mark.parametrize("name", callclass.commands)
+every_table_writer = pytest.mark.parametrize(
+    "name", sorted(callclass.commands.keys() - {"train", "plot", "report"})
+)
+
+
+@pytest.fixture
+def call(name, model, predictions):
+    """The command's arguments up to its output option, with its input saved as `input`."""
+    given = {"evaluate": predictions, "report": predictions, "inspect": model}.get(name, CALLS)
+    shutil.copy(given, "input")
+    if name == "plot":
+        run("evaluate", "--table", "coverage", predictions, "-o", "input")
+    options = {
+        "predict": ["-m", model],
+        "train": ["-a", "naive-bayes"],
+        "compare": ["-a", "naive-bayes"],
+        "suggest": ["-n", 5],
+        "cluster-terms": ["--stopwords", "spoken"],
+        "split": ["--test", os.devnull],
+    }
+    return [name, *options.get(name, []), "--train" if name == "split" else "-o"]
+
+
+def comparable(data):
+    if not data.startswith(b"algorithm\t"):
+        return data.replace(b" in input.", b".")  # the report names its input
+    return [line.split(b"\t")[:-2] for line in data.splitlines()]
+
+
+@every_command
+def test_help_has_an_example_and_loads_nothing_heavy(name):
+    done = attempt([sys.executable, "-X", "importtime", CALLCLASS, name, "--help"])
+    assert done.status == 0 and f"callclass {name}" in done.out.partition("Examples:")[2]
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.err.splitlines()}
+    assert "click" in imported and not imported & {"numpy", "scipy", "nltk", "tqdm"}
+
+
+@every_command
+def test_it_is_silent_and_gives_the_same_bytes_by_any_route(name, call):
+    piped = run(*call, "-", stdin=Path("input").read_bytes(), env={})
+    in_place = run(*call, "input", "input")
+    assert piped.data and not in_place.data
+    assert piped.err == in_place.err and (not piped.err or name == "cluster-terms")
+    assert comparable(Path("input").read_bytes()) == comparable(piped.data)
+    assert [path.name for path in Path().iterdir()] == ["input"]
+
+
+@every_command
+def test_a_failure_is_one_line_and_leaves_the_old_output(name, call):
+    Path("old").write_text("precious")
+    Path("junk").write_bytes(b"\x89PNG\r\n\x1a\n\0\0")
+    assert "absent: No such file" in refusal(*call, "old", "absent")
+    assert "junk" in refusal(*call, "old", "junk")
+    assert "Is a directory" in refusal(*call, "old", ".")
+    assert "no/where: cannot write" in refusal(*call, "no/where", "input")
+    assert "--frobnicate" in refusal(*call, "old", "--frobnicate", status=2)
+    assert Path("old").read_text() == "precious"
+    assert sorted(path.name for path in Path().iterdir()) == ["input", "junk", "old"]
+
+
+@every_command
+def test_empty_input(name, call):
+    if name in ("preprocess", "featurize", "predict"):
+        assert run(*call, "-").out == ""
+        assert run(*call, "-", stdin="id\ttext\n").out.count("\n") == 1
+    else:
+        refusal(*call, "out")
+        refusal(*call, "out", stdin="label\ttext\tpredicted\n")
+        assert not Path("out").exists()
+
+
+@every_command
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_full_disk_or_a_closed_pipe(name, call):
+    assert "No space left" in run(*call, "/dev/full", "input", status=1).err.splitlines()[-1]
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    done = subprocess.run(
+        [CALLCLASS, *map(str, call), "-", "input"], stdout=write_end, stderr=subprocess.PIPE
+    )
+    os.close(write_end)
+    assert done.returncode == -13 and (not done.stderr or name == "cluster-terms")
+
+
+@every_table_writer
+def test_every_output_format_has_the_same_rows(name, call):
+    tsv = run(*call, "-", "input").rows
+    jsonl = run(*call, "-", "input", "--to", "jsonl").rows
+    run(*call, "out.csv", "input", "--no-header")
+    assert tsv and [list(row) for row in tsv] == [list(row) for row in jsonl]
+    assert Path("out.csv").read_bytes().count(b"\n") == len(tsv)

@@ -1,0 +1,146 @@
+"""split, compare, stats and audit."""
+
+import random
+from collections import Counter
+from pathlib import Path
+
+from harness import CALLS, TEST, read_rows, refusal, run, shell, table
+
+
+def split(content, *options):
+    run("split", "--train", "a.tsv", "--test", "b.tsv", *options, stdin=content)
+    return read_rows(Path("a.tsv")), read_rows(Path("b.tsv"))
+
+
+def test_split_is_stratified_seeded_and_loses_nothing():
+    sizes = {"big": 900, "middle": 100, "pair": 2, "lone": 1, "": 3}
+    content = table(
+        "label text", [(label, f"{label}{n}") for label, size in sizes.items() for n in range(size)]
+    )
+    train, test = split(content)
+    assert Counter(row["label"] for row in test) == {"big": 90, "middle": 10, "pair": 1}
+    assert len({row["text"] for row in train + test}) == len(train + test) == sum(sizes.values())
+    assert split(content)[1] == test != split(content, "--seed", 1)[1]
+    train, _ = split(content, "--per-class", 2)
+    assert Counter(row["label"] for row in train) == {
+        "big": 2,
+        "middle": 2,
+        "pair": 2,
+        "lone": 1,
+        "": 3,
+    }
+
+
+def test_a_caller_keeps_their_side_as_the_file_grows():
+    rows = [(f"caller{n % 150}", n) for n in range(600)]
+    options = "--group-column", "caller", "--test-share", 0.3
+    early, late = (
+        [{row["caller"] for row in side} for side in split(table("caller text", some), *options)]
+        for some in (rows[:100], rows[::-1])
+    )
+    assert not late[0] & late[1] and 25 < len(late[1]) < 65
+    assert early[0] <= late[0] and early[1] <= late[1]
+
+
+def test_split_refuses_one_file_for_both():
+    refusal("split", CALLS, "--train", "a", "--test", "./a", status=2)
+
+
+def test_compare_agrees_with_train_and_evaluate():
+    best, other = run(
+        "compare", CALLS, "--test", TEST, "-a", "subword", "-a", "maxent:ngrams=1,variance=2"
+    ).rows
+    metrics = shell(f"""callclass train '{CALLS}' -o a
+        callclass train -a maxent --ngrams 1 -p variance=2 --no-calibrate '{CALLS}' -o b
+        callclass predict -m a '{TEST}' | callclass predict -m b --prefix b_ |
+        callclass evaluate --against b_predicted""").metrics
+    for name in "accuracy", "accuracy_low", "accuracy_high", "macro_f1":
+        assert float(best[name]) == metrics[name]
+    assert float(other["accuracy"]) == metrics["against_accuracy"]
+    assert (best["p_value"], float(other["p_value"])) == ("", metrics["p_value"])
+
+
+def test_compare_over_sizes_folds_and_draws():
+    curve = run("compare", CALLS, "-a", "naive-bayes", "--sizes", "300,50,5000,all", "--folds", 4)
+    assert curve.column("size") == ["50", "300", "669"] and set(curve.column("test_rows")) == {
+        "892"
+    }
+    assert curve.column("accuracy") == sorted(curve.column("accuracy"))
+    (row,) = run("compare", CALLS, "-a", "nearest", "--per-class", 1, "--draws", 4).rows
+    assert (row["size"], row["test_rows"]) == ("25", "867") and float(row["accuracy_sd"]) > 0
+
+
+def test_cross_validation_does_not_leak_through_selection():
+    chance = random.Random(0)
+    noise = [
+        (chance.choice("ab"), " ".join(f"w{chance.randrange(900)}" for _ in range(20)))
+        for _ in range(200)
+    ]
+    (row,) = run(
+        "compare", "-a", "naive-bayes:select=chi2,top=40", stdin=table("label text", noise)
+    ).rows
+    assert float(row["accuracy"]) < 0.62
+
+
+def test_tiny_classes_cross_validate():
+    rows = table("label text", [("a", "one"), ("b", "two"), ("c", "three")])
+    assert set(run("compare", stdin=rows).column("accuracy")) == {"0.0000"}
+    assert "one labelled row" in refusal("compare", stdin="label\ttext\na\tone\n")
+
+
+BAGS = [
+    ("a", "cancel a call"),
+    ("a", "cancel a call"),
+    ("b", "Calling to cancel."),
+    ("b", "my bill"),
+    ("c", "it is"),
+]
+
+
+def test_stats_by_hand():
+    Path("train.tsv").write_text(table("label text", BAGS))
+    assert run("stats", "train.tsv").metrics == {
+        "utterances": 5,
+        "distinct_utterances": 4,
+        "classes": 3,
+        "words": 13,
+        "words_per_utterance": 2.6,
+        "unigram_types": 9,
+        "bigram_types": 6,
+        "trigram_types": 2,
+        "bags": 2,
+        "ambiguous_bags": 1,
+        "ambiguous_bag_rows": 3,
+    }
+    against = run("stats", "--against", "train.tsv", stdin="the bills\nnew bill\n").metrics
+    assert (against["bags_seen_share"], against["words_unseen_share"]) == (0.5, 0.75)
+    assert run("stats", "--table", "classes", "train.tsv").column("cumulative_share") == [
+        "0.4000",
+        "0.8000",
+        "1.0000",
+    ]
+    (top,) = run("stats", "--table", "terms", "--top", 1, "train.tsv").rows
+    assert (top["term"], top["count"], top["chi2"]) == ("a", "2", "5.0000")
+
+
+def test_audit_lists_conflicting_bags():
+    (bag,) = run("audit", "--table", "bags", stdin=table("label text", BAGS)).rows
+    assert (bag["bag"], bag["suggested"], bag["labels"]) == ("call cancel", "a", "a (2), b (1)")
+    conflicts = [
+        row
+        for row in run("audit", stdin=table("label text", BAGS)).rows
+        if row["issue"] == "conflict"
+    ]
+    assert [(row["text"], row["suggested"]) for row in conflicts] == [("Calling to cancel.", "a")]
+
+
+def test_audit_puts_planted_errors_first():
+    chance, rows = random.Random(0), read_rows(CALLS)
+    names = sorted({row["label"] for row in rows})
+    planted = [(row["label"], row["text"], row["label"]) for row in rows]
+    for index in chance.sample(range(len(rows)), 40):
+        truth, text, _ = planted[index]
+        planted[index] = chance.choice([name for name in names if name != truth]), text, truth
+    found = run("audit", stdin=table("label text truth", planted)).rows
+    assert [row["score"] for row in found] == sorted((row["score"] for row in found), reverse=True)
+    assert sum(row["label"] != row["truth"] for row in found[:20]) >= 17

@@ -1,0 +1,161 @@
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import corpus, refusal, run
+
+from callclass.features.notation import FEATURES_PATTERN, read_features, write_features
+from callclass.features.subwords import letter_grams
+from callclass.features.terms import Terms
+from callclass.features.vocabulary import Vocabulary
+from callclass.hashing import KeyIndex, distinct
+from callclass.text.morphology import stemmer
+from callclass.text.stopwords import STOP_LISTS
+from callclass.text.tokeniser import split_tokens, tokenise
+
+
+def tokens(texts, *options):
+    return run("preprocess", *options, stdin="".join(text + "\n" for text in texts)).column(
+        "tokens"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Channel 5, please!", "channel 5 please"),
+        ("बिल", "बिल"),
+        ("can't CAN’T 'quoted' rock'n'roll", "can't can't quoted rock'n'roll"),
+        ("señal sen\u0303al SEÑAL", "señal señal señal"),
+        ("what?? why", "what ? ? why"),
+        ("ＷｉＦｉ？ Straße", "wifi ? strasse"),
+        ("inter\xadnet a\u200bb 👍\ufe0f", "internet a b"),
+        ("ค่ะsim卡了", "ค่ ะ sim 卡 了"),
+        ("wi-fi e_mail 10:30", "wi fi e mail 10 30"),
+        ("", ""),
+    ],
+)
+def test_tokeniser(text, expected):
+    assert tokenise(["before", text, "'after"]).strings() == ["before", expected, "after"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ascii_tokens_equal_a_regular_expressions(seed):
+    chance = random.Random(seed)
+    texts = ["".join(chance.choices("abAB1' ?.\n", k=chance.randrange(30))) for _ in range(500)]
+    expected = [" ".join(re.findall(r"\w+(?:'\w+)*|\?", text.lower())) for text in texts]
+    assert tokenise(texts).strings() == expected
+
+
+def test_a_large_input_is_cut_as_its_parts_are():
+    texts = [f"call {n % 5000} about item{n % 977}" for n in range(100_000)]
+    assert tokenise(texts).strings() == texts
+
+
+@pytest.mark.parametrize("name", STOP_LISTS)
+def test_stop_lists_keep_meaning(name):
+    texts = [
+        "tv turns on",
+        "tv will not turn on",
+        "tv turns off",
+        "my bill",
+        "yes",
+        "no",
+        "someone",
+    ]
+    bags = tokens(texts, "--stopwords", name, "--stem", "porter", "--bag")
+    assert all(bags) and len(set(bags)) == len(texts)
+
+
+def test_the_first_papers_bag():
+    assert len(STOP_LISTS["function"]) == 38
+    options = "--stopwords", "function", "--stem", "porter", "--bag"
+    assert tokens(["cancel a call", "calling to cancel"], *options) == ["call cancel"] * 2
+
+
+def test_a_stop_list_as_people_write_it():
+    Path("stop").write_bytes("\ufeff# fillers\r\nUm, uh\r\nDON’T | comment\r\nwi-fi\r\n".encode())
+    assert tokens(["um uh don't fillers wi comment"], "--stopwords", "stop") == [
+        "fillers wi comment"
+    ]
+
+
+def test_stemming_fragments_leaves_no_empty_token():
+    assert tokens(["uing eed ied s y"], "--stem", "porter") == ["u eed i y"]
+
+
+def test_snowball_and_lemmas():
+    assert tokens(["las facturas pagadas"], "--stem", "es") == ["las factur pag"]
+    assert tokens(["I don't see channels, mice were"], "--lemmatize", "english") == [
+        "i don't see channel mouse be"
+    ]
+    assert "choose from" in refusal("preprocess", "--stem", "klingon", status=2)
+    assert "choose from" in refusal("preprocess", "--lemmatize", "klingon", status=2)
+
+
+def test_porter_matches_the_published_vocabulary():
+    folder = corpus("../wordlists")
+    words, stems = (
+        (folder / f"porter-{n}.txt").read_text().splitlines() for n in ("input", "output")
+    )
+    assert list(map(stemmer("porter"), words)) == stems
+
+
+def test_features_are_named_counts():
+    done = run("featurize", stdin="no no signal\n")
+    assert sorted(done.column("features")[0].split()) == sorted(
+        ["no:2", "signal:1", "<s>+no:1", "no+no:1", "no+signal:1", "signal+</s>:1"]
+    )
+    assert run("featurize", "--ngrams", 1, "--binary", stdin="no no\n").column("features") == [
+        "no:1"
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_counts_survive_being_written_and_read(seed):
+    chance = random.Random(seed)
+    words = ["a", "b", "c++", "10:30", "5%", "%2B", "1", "ค"]
+    rows = [chance.choices(words, k=chance.randrange(7)) for _ in range(100)]
+    spelt = write_features(Terms.of(split_tokens([" ".join(row) for row in rows]), 3, extras=True))
+    assert all(re.fullmatch(FEATURES_PATTERN, line) for line in spelt)
+    terms = read_features(spelt).without_extras(3)
+    vocabulary = Vocabulary.of(terms)
+    for row, counts in zip(rows, vocabulary.counts(terms).toarray(), strict=True):
+        expected = Counter(
+            " ".join(row[i : i + n]) for n in (1, 2, 3) for i in range(len(row) - n + 1)
+        )
+        assert {
+            name: n for name, n in zip(vocabulary.names(), counts, strict=True) if n
+        } == expected
+
+
+def test_letter_grams_are_equal_where_the_letters_are():
+    words = ["a", "bill", "billing", "señal"]
+    keys, offsets = letter_grams(words)
+    padded = [f" {word} " for word in words]
+    grams = [
+        [w[i : i + n] for i in range(len(w)) for n in range(2, 6) if i + n <= len(w)]
+        for w in padded
+    ]
+    flat = [gram for own in grams for gram in own]
+    assert np.diff(offsets).tolist() == list(map(len, grams))
+    assert (
+        len(set(flat)) == len(set(keys.tolist())) == len(set(zip(flat, keys.tolist(), strict=True)))
+    )
+
+
+@pytest.mark.parametrize("size", [0, 1, 17, 5000])
+def test_hash_tables_agree_with_python(size):
+    keys = np.random.default_rng(size).integers(0, 1000, size, dtype=np.uint64) << np.uint64(
+        size % 50
+    )
+    firsts, numbers = distinct(keys)
+    assert len(firsts) == len(set(keys.tolist())) and (keys[firsts][numbers] == keys).all()
+    positions = {key: place for place, key in enumerate(keys[firsts].tolist())}
+    asked = np.arange(2000, dtype=np.uint64) << np.uint64(size % 50)
+    assert KeyIndex(keys[firsts]).find(asked).tolist() == [
+        positions.get(k, -1) for k in asked.tolist()
+    ]
