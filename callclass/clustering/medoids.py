@@ -1,15 +1,16 @@
-"""Rows that stand for the rest: spherical k-means, then the row nearest to each centre."""
+"""Rows that stand for the rest. The rows have unit length, or are zero."""
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints
+from callclass.arrays import Floats, Ints, row_blocks
 from callclass.clustering.neighbours import group_sums, nearest_centres, unit_rows
 
 MOST_ROUNDS = 10
+MOST_COMPARED = 6000
 
 
 def pick_medoids(vectors: Floats, weights: Floats, count: int, seed: int) -> Ints:
-    """`count` distinct rows, or all if there are no more. The rows have unit length or none."""
+    """Spherical k-means, then the row nearest to each centre: `count` distinct rows, or all."""
     if count >= len(vectors):
         return np.arange(len(vectors))
     founders = _spread_out(vectors, weights, count, np.random.default_rng(seed))
@@ -27,6 +28,32 @@ def pick_medoids(vectors: Floats, weights: Floats, count: int, seed: int) -> Int
     closeness = np.einsum("ij,ij->i", vectors, centres[groups])
     order = np.lexsort([-weights, -closeness, groups])
     return order[np.searchsorted(groups[order], np.arange(count))]
+
+
+def pick_typical(vectors: Floats, weights: Floats, count: int, seed: int) -> Ints:
+    """Like `pick_medoids`, but keener on crowds and less on outliers.
+
+    Each pick most raises the weighted sum of every row's squared cosine to its nearest pick.
+    That needs all pairs, so many rows are left to `pick_medoids`.
+    """
+    size = len(vectors)
+    if not count < size <= MOST_COMPARED:
+        return pick_medoids(vectors, weights, count, seed)
+    likeness = np.square(np.maximum(vectors @ vectors.T, 0))
+    weights = weights.astype(likeness.dtype)
+    covered = np.zeros(size, dtype=likeness.dtype)
+    gains = (likeness @ weights).astype(np.float64)
+    picks = np.empty(count, dtype=np.int64)
+    for place in range(count):
+        picks[place] = pick = gains.argmax()
+        gains[pick] = -np.inf
+        nearer = np.flatnonzero(likeness[pick] > covered)
+        for block in row_blocks(len(nearer), size):
+            rows = nearer[block]
+            before, after = covered[rows, None], likeness[pick, rows, None]
+            gains -= weights[rows] @ (np.clip(likeness[rows], before, after) - before)
+        covered[nearer] = likeness[pick, nearer]
+    return picks
 
 
 def represented(vectors: Floats, weights: Floats, medoids: Ints) -> Floats:

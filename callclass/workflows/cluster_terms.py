@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, pick, row_blocks
+from callclass.arrays import Floats, pick, row_blocks
 from callclass.clustering.cooccurrence import cooccurrences, term_distances
 from callclass.clustering.fuzzy_medoids import fuzzy_medoids
 from callclass.clustering.options import ClusterOptions
@@ -30,7 +30,6 @@ ROWS_AT_ONCE = 50_000
 class TermClusters:
     terms: list[str]  # commonest first
     memberships: Floats  # terms x clusters
-    members: list[Ints]  # the terms to show for each cluster, ascending
 
 
 def cluster_terms(
@@ -92,12 +91,9 @@ def find_clusters(bags: Tokens, calls: Floats, options: ClusterOptions, name: st
         note(f"left out {left_out}; --max-terms keeps the {len(terms):,} commonest")
     if options.method == "poboc":
         memberships = pole_memberships(distances, poles)
-        members = [np.sort(pole) for pole in poles.members]
     else:
         memberships = fuzzy_medoids(distances, poles.generators())[1]
-        homes = memberships.argmax(axis=1)
-        members = [np.flatnonzero(homes == cluster) for cluster in range(len(poles))]
-    return TermClusters(pick(bags.words, terms[accompanied]), memberships, members)
+    return TermClusters(pick(bags.words, terms[accompanied]), memberships)
 
 
 def _unless_none(choice: str | None) -> str | None:
@@ -117,8 +113,11 @@ def _memberships_table(
 
 
 def _clusters_table(clusters: TermClusters) -> dict[str, list[object]]:
+    """Each term stands in the clusters where its membership is highest."""
+    at_home = clusters.memberships == clusters.memberships.max(axis=1, keepdims=True)
+    members = [pick(clusters.terms, np.flatnonzero(column)) for column in at_home.T]
     return {
-        "cluster": list(range(1, len(clusters.members) + 1)),
-        "size": list(map(len, clusters.members)),
-        "terms": [" ".join(pick(clusters.terms, members)) for members in clusters.members],
+        "cluster": list(range(1, len(members) + 1)),
+        "size": list(map(len, members)),
+        "terms": list(map(" ".join, members)),
     }

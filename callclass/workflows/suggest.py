@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from callclass.arrays import Ints, row_blocks
-from callclass.clustering.medoids import pick_medoids, represented
+from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.errors import CallclassError
 from callclass.feedback import counted, note
 from callclass.model.extractor import Extractor, Utterances
@@ -25,7 +25,9 @@ from callclass.workflows.stages import (
 )
 from callclass.workflows.text_vectors import text_vectors
 
-CANDIDATES_A_PICK = 8
+CANDIDATES_A_PICK = 12
+LAST_CANDIDATE_WEIGHT = 0.05
+SPARE_LABELS = 3  # added to each class, so that one label against two is no great difference
 
 
 def suggest(
@@ -59,8 +61,11 @@ def suggest(
     if len(sample) > count:
         vectors = text_vectors(sample.tokens, seed)
         if model:
-            picks = _most_doubtful(model, pool.take(sample.rows), count * CANDIDATES_A_PICK)
-        picks = picks[pick_medoids(vectors[picks], sample.calls[picks], count, seed)]
+            doubts = _by_doubt(model, pool.take(sample.rows))[: count * CANDIDATES_A_PICK]
+            weights = sample.calls[doubts] * np.geomspace(1, LAST_CANDIDATE_WEIGHT, len(doubts))
+            picks = doubts[pick_typical(vectors[doubts], weights, count, seed)]
+        else:
+            picks = pick_medoids(vectors, sample.calls, count, seed)
         volumes = represented(vectors, sample.calls, picks)
     order = np.lexsort([picks, -volumes])
     added = {
@@ -79,12 +84,12 @@ def _pool(table: Table, model: Model | None) -> tuple[Utterances, Extractor]:
     return arrived.utterances, Wishes.of(TextOptions()).extractor(None, stage, arrived.recipe)
 
 
-def _most_doubtful(model: Model, utterances: Utterances, count: int) -> Ints:
-    """The rows whose best two classes score most alike. A model of one class doubts them all."""
-    if len(model.labels) < 2:
-        return np.arange(len(utterances))
+def _by_doubt(model: Model, utterances: Utterances) -> Ints:
+    """The rows, from those whose best two classes score most alike and have the fewest labels."""
     margins = np.empty(len(utterances))
     for rows in row_blocks(len(utterances), len(model.labels)):
-        verdict, _ = model.verdict(utterances.take(np.arange(rows.start, rows.stop)))
-        margins[rows] = np.diff(np.partition(verdict.scores, -2, axis=1)[:, -2:]).ravel()
-    return np.argsort(margins, kind="stable")[:count]
+        scores = model.verdict(utterances.take(np.arange(rows.start, rows.stop)))[0].scores
+        rivals = np.argsort(scores, axis=1)[:, -2:]
+        margins[rows] = np.ptp(np.take_along_axis(scores, rivals, axis=1), axis=1)
+        margins[rows] *= np.sqrt(model.class_rows[rivals].mean(axis=1) + SPARE_LABELS)
+    return np.argsort(margins, kind="stable")

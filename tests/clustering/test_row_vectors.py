@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from callclass.clustering.medoids import pick_medoids, represented
+from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.clustering.neighbours import neighbour_graph, unit_rows
 from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train
 from callclass.text.tokeniser import tokenise
@@ -61,18 +61,20 @@ def test_a_class_without_examples_gets_no_rows():
     assert not beliefs_from(vectors, groups, firsts(groups), classes=3)[:, 2].any()
 
 
-def test_medoids_cover_the_groups_and_count_their_calls():
+@pytest.mark.parametrize("pick", [pick_medoids, pick_typical])
+def test_medoids_cover_the_groups_and_count_their_calls(pick):
     vectors, groups = blobs([50, 20, 5], 0.05)
     calls = np.full(len(groups), 2.0)
-    medoids = np.sort(pick_medoids(vectors, calls, 3, seed=0))
+    medoids = np.sort(pick(vectors, calls, 3, seed=0))
     assert groups[medoids].tolist() == [0, 1, 2]
     assert represented(vectors, calls, medoids).tolist() == [100, 40, 10]
 
 
 @pytest.mark.parametrize("value", [0, 1])
-def test_medoids_are_distinct_even_if_the_vectors_are_not(value):
+@pytest.mark.parametrize("pick", [pick_medoids, pick_typical])
+def test_medoids_are_distinct_even_if_the_vectors_are_not(value, pick):
     vectors = np.full((9, 1), value, dtype=np.float32)
-    assert len(set(pick_medoids(vectors, np.ones(9), 6, seed=0).tolist())) == 6
+    assert len(set(pick(vectors, np.ones(9), 6, seed=0).tolist())) == 6
 
 
 def test_texts_that_share_no_word_are_alike_through_their_company():
