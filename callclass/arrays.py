@@ -107,3 +107,10 @@ def best_in_groups(groups: Ints, values: Floats, most: int) -> Ints:
     order = np.lexsort((-values, groups))
     places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return order[places < most]
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Rows of length 1. A row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    scaled: Floats = vectors / np.maximum(lengths, 1e-9)[:, None]
+    return scaled

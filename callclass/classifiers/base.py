@@ -85,6 +85,10 @@ class Classifier(ABC):
     def verdict(self, features: Features) -> Verdict:
         return Verdict(self.scores(features))
 
+    def tuned(self, held_out: Examples) -> Self:
+        """The classifier with whatever few settings it chooses on rows that it has not seen."""
+        return self
+
     def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
         """Fit all of `examples`, given that this classifier was fitted to most of them."""
         return self.fit(examples, settings, seed)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -50,7 +50,7 @@ class Algorithm:
     help: str
     parameters: tuple[Parameter, ...] = ()
     ngrams: int = 1
-    reads: tuple[str, ...] = ()  # views beyond counts: "subwords", "bags"
+    reads: tuple[str, ...] = ()  # views beyond counts: "subwords", "bags", "vectors"
     columns: tuple[str, ...] = ()  # what it adds to predictions
 
     def load(self) -> "type[Classifier]":
@@ -80,6 +80,14 @@ class Settings:
     def reader(self) -> Algorithm:
         """The algorithm that decides which features are made."""
         return self.base.algorithm if self.base else self.algorithm
+
+    def with_encoder(self) -> "Settings":
+        if self.algorithm.name != DEFAULT_ALGORITHM:
+            raise UsageError(f"--encoder goes with {DEFAULT_ALGORITHM}, not {self.algorithm.name}")
+        reads = (*self.algorithm.reads, "vectors")
+        return replace(
+            self, algorithm=replace(self.algorithm, implementation="blend.Blend", reads=reads)
+        )
 
     def flat(self) -> dict[str, Value]:
         """What `configure` takes to make these settings again."""

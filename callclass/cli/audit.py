@@ -1,7 +1,15 @@
 import click
 
 from callclass.classifiers.registry import DEFAULT_ALGORITHM, configure
-from callclass.cli.options import examples, reads, seed_option, table_option, token_options, writes
+from callclass.cli.options import (
+    encoder_option,
+    examples,
+    reads,
+    seed_option,
+    table_option,
+    token_options,
+    writes,
+)
 from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
@@ -16,12 +24,18 @@ from callclass.workflows.training_options import TrainingOptions
     )
 )
 @table_option("rows", "bags")
+@encoder_option
 @seed_option
 @token_options
 @writes
 @reads(label=True)
 def audit(
-    source: Source, destination: Destination, table: str, seed: int, text: TextOptions
+    source: Source,
+    destination: Destination,
+    table: str,
+    encoder: str | None,
+    seed: int,
+    text: TextOptions,
 ) -> None:
     """List the rows whose label may be wrong, worst first.
 
@@ -39,6 +53,6 @@ def audit(
     if table == "bags":
         audit_bags(reading, destination)
         return
-    settings, options = configure(DEFAULT_ALGORITHM), TrainingOptions(seed=seed)
+    settings, options = configure(DEFAULT_ALGORITHM), TrainingOptions(encoder=encoder, seed=seed)
     learner = Learner.of(source, reading, settings, wishes, options, calibrate=False)
     audit_rows(reading, learner.plan, destination, source.prefix)

@@ -4,7 +4,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM
-from callclass.cli.options import FILE, gathered, seed_option, stacked
+from callclass.cli.options import FILE, encoder_option, gathered, seed_option, stacked
 from callclass.workflows.training_options import SELECTIONS, TrainingOptions
 
 
@@ -74,5 +74,6 @@ training_options = gathered(
     click.option("--weight-column", metavar="NAME", help="How many calls each row counts as."),
     click.option("--balance", is_flag=True, help="Give every class the same total weight."),
     click.option("--unlabelled", type=FILE, metavar="FILE", help="Learn from these calls too."),
+    encoder_option,
     seed_option,
 )

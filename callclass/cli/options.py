@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeAlias
@@ -16,12 +15,12 @@ from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 from callclass.text.recipe import MAX_NGRAMS
+from callclass.threads import MOST_JOBS, available_jobs
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
 
 FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
-MOST_JOBS = 4
 
 
 class Share(click.FloatRange):
@@ -209,11 +208,6 @@ feature_options = gathered(
 )
 
 
-def available_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(MOST_JOBS, cores or 1)
-
-
 jobs_option = click.option(
     "--jobs",
     type=click.IntRange(1, 256),
@@ -221,6 +215,11 @@ jobs_option = click.option(
     show_default=f"the cores, {MOST_JOBS} at most",
     metavar="N",
     help="Processes to use once there is a backlog.",
+)
+encoder_option = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="Use a sentence encoder too: minilm, a Hugging Face name, or a folder.",
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Fixes all chance."

@@ -27,6 +27,7 @@ ACCEPT, REJECT = 0.7, 0.3
 @click.option(
     "--reject", type=Share(), metavar="P", help=f"Reject below this one.  [default: {REJECT}]"
 )
+@click.option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it has moved.")
 @jobs_option
 @writes
 @reads()
@@ -38,6 +39,7 @@ def predict(
     explain: bool,
     accept: float | None,
     reject: float | None,
+    encoder: str | None,
     jobs: int,
 ) -> None:
     """Label each row with a model.
@@ -59,4 +61,15 @@ def predict(
     from callclass.workflows.label import Routing, label
 
     routing = Routing(accept, reject)
-    label(source, destination, load_model(model), routing, top=top, explain=explain, jobs=jobs)
+    loaded = load_model(model)
+    if encoder and not loaded.featuriser.encoder:
+        raise UsageError(f"{model} was trained without an encoder, so it takes no --encoder")
+    label(
+        source,
+        destination,
+        loaded.with_encoder_at(encoder),
+        routing,
+        top=top,
+        explain=explain,
+        jobs=jobs,
+    )

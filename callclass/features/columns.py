@@ -15,6 +15,13 @@ def class_sums(terms: Sparse, labels: Ints, weights: Floats, class_count: int) -
     return sums
 
 
+def group_sums(vectors: Floats, groups: Ints, count: int, weights: Floats) -> Floats:
+    """The weighted sum of each group's dense rows."""
+    entries = weights.astype(vectors.dtype), (groups, np.arange(len(groups)))
+    sums: Floats = csr_array(entries, shape=(count, len(groups))) @ vectors
+    return sums
+
+
 def without_unused_columns(terms: Sparse) -> tuple[Sparse, Ints]:
     """The matrix cut down to the columns that hold something, and which those were."""
     is_used = np.zeros(terms.shape[1], dtype=bool)

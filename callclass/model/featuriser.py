@@ -1,6 +1,7 @@
 """From utterances to what a classifier sees, the same way in training and in prediction."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from callclass.text.recipe import Recipe
 from callclass.text.tokeniser import tokenise
 from callclass.text.tokens import Tokens
 
+if TYPE_CHECKING:
+    from callclass.features.encoder import Encoder
+
 
 @dataclass(frozen=True)
 class Featuriser:
@@ -25,11 +29,12 @@ class Featuriser:
     reads: tuple[str, ...]  # the views that the algorithm asks for
     vocabulary: Vocabulary
     subwords: Subwords | None = None
+    encoder: "Encoder | None" = None
 
     @property
     def reads_text(self) -> bool:
         """Whether tokens or features are not enough."""
-        return "bags" in self.reads
+        return "bags" in self.reads or self.encoder is not None
 
     def terms(self, utterances: Utterances) -> Terms:
         return terms_for(self.extractor, self.reads, utterances)
@@ -38,12 +43,16 @@ class Featuriser:
         features = self.without_text(terms)
         if "bags" in self.reads:
             features = replace(features, bags=bag_keys(raw_tokens(utterances)))
+        if self.encoder:
+            features = replace(features, vectors=self.encoder.encode(texts_of(utterances)))
         return features
 
     def without_text(self, terms: Terms) -> Features:
         """The features of these terms, with the views that need a text left blank."""
         if self.subwords:
-            return self.subwords.features(terms, self.vocabulary)
+            width = self.dimensions(0).vector
+            vectors = np.zeros((len(terms), width), dtype=np.float32) if width else None
+            return replace(self.subwords.features(terms, self.vocabulary), vectors=vectors)
         bags = np.zeros(len(terms), dtype=np.uint64) if "bags" in self.reads else None
         return Features(self.vocabulary.counts(terms), bags=bags)
 
@@ -52,7 +61,9 @@ class Featuriser:
 
     def dimensions(self, classes: int) -> Dimensions:
         grams = len(self.subwords.gram_keys) if self.subwords else 0
-        return Dimensions(classes, len(self.vocabulary), grams)
+        return Dimensions(
+            classes, len(self.vocabulary), grams, self.encoder.identity.width if self.encoder else 0
+        )
 
     def arrays(self) -> Arrays:
         return {
@@ -62,12 +73,14 @@ class Featuriser:
         }
 
     @staticmethod
-    def restore(stored: Stored, recipe: Recipe, reads: tuple[str, ...]) -> "Featuriser":
+    def restore(
+        stored: Stored, recipe: Recipe, reads: tuple[str, ...], encoder: "Encoder | None"
+    ) -> "Featuriser":
         vocabulary = Vocabulary.restore(stored.part("vocabulary"))
         subwords = None
         if "subwords" in reads:
             subwords = Subwords.restore(stored.part("subwords"), len(vocabulary))
-        return Featuriser(Extractor.restore(stored, recipe), reads, vocabulary, subwords)
+        return Featuriser(Extractor.restore(stored, recipe), reads, vocabulary, subwords, encoder)
 
 
 def terms_for(extractor: Extractor, reads: tuple[str, ...], utterances: Utterances) -> Terms:

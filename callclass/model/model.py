@@ -1,7 +1,7 @@
 """A trained model, and its predictions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -67,6 +67,15 @@ class Model:
                 values += verdict.columns[name]
         return result
 
+    def with_encoder_at(self, place: str | None) -> "Model":
+        """Open the encoder, if there is one, from where the user says that it is now."""
+        encoder = self.featuriser.encoder
+        if encoder is None:
+            return self
+        encoder = encoder.moved(place) if place else encoder
+        encoder.open()
+        return replace(self, featuriser=replace(self.featuriser, encoder=encoder))
+
     def save(self, sink: Sink) -> None:
         header = {
             "algorithm": self.settings.algorithm.name,
@@ -75,6 +84,7 @@ class Model:
             "labels": self.labels,
             "text_columns": self.text_columns,
             "facts": self.facts,
+            "encoder": asdict(encoder.identity) if (encoder := self.featuriser.encoder) else None,
         }
         arrays = {
             "class_rows": self.class_rows,
@@ -98,13 +108,19 @@ def load_model(path: str) -> Model:
 def _restore(header: dict[str, Any], stored: Stored) -> Model:
     try:
         settings = configure(header["algorithm"], header["parameters"])
+        settings = settings.with_encoder() if header["encoder"] else settings
         recipe = Recipe.parse(header["recipe"])
     except CallclassError as error:
         raise ValueError(error) from None
     labels, text_columns = list(header["labels"]), tuple(header["text_columns"])
     require(0 < len(labels) <= MAX_CLASSES, "the number of labels is out of range")
     require(all(isinstance(name, str) for name in (*labels, *text_columns)), "a name is no text")
-    featuriser = Featuriser.restore(stored.part("features"), recipe, settings.reader.reads)
+    encoder = None
+    if header["encoder"]:
+        from callclass.features.encoder import Encoder, Identity
+
+        encoder = Encoder(Identity.restore(header["encoder"]))
+    featuriser = Featuriser.restore(stored.part("features"), recipe, settings.reader.reads, encoder)
     size = featuriser.dimensions(len(labels))
     return Model(
         settings,

@@ -28,6 +28,14 @@ def describe(model: Model, table: str, top: int) -> Result:
             name = model.settings.algorithm.name
             raise CallclassError(f"a {name} model has no rules; try --table terms")
         return rules
+    encoder = {}
+    if model.featuriser.encoder:
+        identity = model.featuriser.encoder.identity
+        encoder = {
+            "encoder": identity.location.name,
+            "encoder_weights": identity.location.weights,
+            "encoder_digest": identity.digest,
+        }
     return metric_table(
         {
             "algorithm": model.settings.algorithm.name,
@@ -35,6 +43,7 @@ def describe(model: Model, table: str, top: int) -> Result:
             "recipe": str(model.featuriser.extractor.recipe),
             "classes": len(model.labels),
             "terms": len(vocabulary),
+            **encoder,
             **model.classifier.facts(),
             **model.facts,
         }

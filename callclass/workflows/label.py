@@ -11,6 +11,7 @@ from callclass.streams.batch import Batch
 from callclass.streams.filtering import run_filter
 from callclass.streams.reader import Source
 from callclass.streams.writer import Columns, Destination, Numbers
+from callclass.threads import use_threads
 from callclass.workflows.predictions import DECISIONS
 from callclass.workflows.stages import arrival, require_recipe, utterance_fields
 
@@ -48,7 +49,9 @@ def label(
         return {source.prefix + name: values for name, values in columns.items()}
 
     fields = utterance_fields(source, needs_text=model.featuriser.reads_text)
-    run_filter(source, fields, destination, annotate, jobs)
+    # An encoder runs outside the GIL, so threads share one copy of it and of its memory.
+    use_threads(jobs)
+    run_filter(source, fields, destination, annotate, 1 if model.featuriser.encoder else jobs)
 
 
 def _predictions(

@@ -1,6 +1,8 @@
 """The `train` command's job: read, settle the recipe, fit."""
 
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING
 
 from callclass.classifiers.registry import Settings
 from callclass.errors import CallclassError
@@ -13,6 +15,9 @@ from callclass.workflows.recipes import Wishes
 from callclass.workflows.stages import read_utterances
 from callclass.workflows.training import Plan, Trainer
 from callclass.workflows.training_options import TrainingOptions
+
+if TYPE_CHECKING:
+    from callclass.features.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,9 @@ class Learner:
         if not any(map(str.strip, utterances.values)):
             raise CallclassError(f"{source.name()}: every text is empty; check --text-column")
         extractor = wishes.extractor(settings.reader.ngrams, utterances.stage, reading.recipe)
+        encoder = None
+        if options.encoder:
+            settings, encoder = settings.with_encoder(), training_encoder(options.encoder)
         plan = Plan(
             settings,
             extractor,
@@ -44,6 +52,7 @@ class Learner:
             options.balance,
             calibrate,
             options.seed,
+            encoder,
         )
         if options.unlabelled is None:
             return Learner(plan, None)
@@ -58,6 +67,14 @@ class Learner:
         from callclass.workflows.pool import train_with_pool
 
         return train_with_pool(corpus, self.pool, self.plan)
+
+
+@cache
+def training_encoder(typed: str) -> "Encoder":
+    """One for each name, so that the entrants of a comparison share their vectors."""
+    from callclass.features.encoder import Encoder
+
+    return Encoder.named(typed)
 
 
 def train(

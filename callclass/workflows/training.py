@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from callclass.model.featuriser import Featuriser, known_share, terms_for
 from callclass.model.model import Model
 from callclass.workflows.corpus import Corpus
 
+if TYPE_CHECKING:
+    from callclass.features.encoder import Encoder
+
 CALIBRATION_FOLDS = 6
 ENOUGH_HELD_OUT = 1500
 MOST_HELD_OUT = 20_000
@@ -35,6 +39,7 @@ class Plan:
     balance: bool = False
     calibrate: bool = True
     seed: int = 0
+    encoder: "Encoder | None" = None
 
 
 class Trainer:
@@ -58,7 +63,7 @@ class Trainer:
         plan, corpus = self.plan, self.corpus
         classifier, parts = None, []
         for held in self._calibration_folds() if plan.calibrate else ():
-            classifier = self.fit(~held)
+            classifier = self.fit(~held).tuned(self.examples(held))
             parts.append(self.held_out(classifier, held))
         held_out = HeldOut.joined(parts) if parts else None
         everything = self.examples(np.ones(len(corpus), dtype=np.bool_))
@@ -137,7 +142,9 @@ class Trainer:
             vocabulary, uses = vocabulary.select(commonest), uses[commonest]
         # Letters would bring back what selection dropped, and class names have no spelling.
         most_grams = 0 if plan.select or plan.extractor.term_classes else most
-        return Featuriser(plan.extractor, reads, vocabulary, Subwords.fit(terms, uses, most_grams))
+        return Featuriser(
+            plan.extractor, reads, vocabulary, Subwords.fit(terms, uses, most_grams), plan.encoder
+        )
 
     def _facts(self, held_out: HeldOut | None) -> dict[str, Value]:
         plan = self.plan

@@ -14,6 +14,7 @@ class TrainingOptions:
     weight_column: str | None = None
     balance: bool = False
     unlabelled: str | None = None
+    encoder: str | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:

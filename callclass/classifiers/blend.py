@@ -1,0 +1,107 @@
+"""The default algorithm with an encoder: a weighted sum of three scorers.
+
+They are `subword`, maximum entropy on the encoder's vectors, and each class's likeness to its
+nearest training rows. The weights are chosen on held-out rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from callclass.arrays import Floats
+from callclass.classifiers.base import Classifier, Dimensions, Examples, Verdict
+from callclass.classifiers.linear import softmax_loss
+from callclass.classifiers.registry import Settings
+from callclass.classifiers.subword import Subword
+from callclass.classifiers.vector_scorers import Neighbours, VectorMaxEnt
+from callclass.features.matrices import Features
+from callclass.stored import Arrays, Stored, nested
+from callclass.threads import in_threads
+
+PARTS = ("subword", "vectors", "neighbours")
+USUAL_MIX = np.array([0.15, 0.6, 0.3], dtype=np.float32)
+PULL = 2.0  # towards the usual mix, in rows' worth of log loss
+
+
+@dataclass(frozen=True)
+class Blend(Classifier):
+    subword: Subword
+    maxent: VectorMaxEnt
+    neighbours: Neighbours
+    mix: Floats
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        vectors = _vectors(examples.features)
+        fits: list[Callable[[], Any]] = [
+            partial(Subword.fit, examples, settings, seed),
+            partial(VectorMaxEnt.fit, vectors, examples),
+            partial(Neighbours.fit, vectors, examples, seed),
+        ]
+        subword, maxent, neighbours = in_threads(lambda fit: fit(), fits)
+        return cls(subword, maxent, neighbours, USUAL_MIX)
+
+    def tuned(self, held_out: Examples) -> Self:
+        parts = self._parts(held_out.features)
+        weights = held_out.weights / held_out.weights.mean()
+
+        def loss(mix: Floats) -> float:
+            misfit = softmax_loss(_mixed(parts, mix), held_out.labels, weights)[0]
+            return misfit + PULL * float(np.square(np.log(mix / USUAL_MIX)).sum())
+
+        mix = self.mix
+        for step in 2.0, 2.0, 1.4, 1.2:
+            for factors in 1 + (step - 1) * np.eye(len(PARTS), dtype=np.float32):
+                mix = min(mix, mix * factors, mix / factors, key=loss)
+        return replace(self, mix=mix)
+
+    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
+        return replace(self.fit(examples, settings, seed), mix=self.mix)
+
+    def scores(self, features: Features) -> Floats:
+        return self.verdict(features).scores
+
+    def verdict(self, features: Features) -> Verdict:
+        parts = self._parts(features)
+        return Verdict(_mixed(parts, self.mix), support=parts[-1].max(axis=1))
+
+    def facts(self) -> dict[str, int | float]:
+        return {f"mix_{part}": float(share) for part, share in zip(PARTS, self.mix, strict=True)}
+
+    def arrays(self) -> Arrays:
+        return {
+            **nested("subword", self.subword.arrays()),
+            **nested("vectors", vars(self.maxent)),
+            **nested("neighbours", self.neighbours.arrays()),
+            "mix": self.mix,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+        return cls(
+            Subword.restore(stored.part("subword"), settings, size),
+            VectorMaxEnt.restore(stored.part("vectors"), size),
+            Neighbours.restore(stored.part("neighbours"), size),
+            stored.floats("mix", len(PARTS)),
+        )
+
+    def _parts(self, features: Features) -> list[Floats]:
+        vectors = _vectors(features)
+        return [
+            self.subword.scores(features),
+            self.maxent.scores(vectors),
+            self.neighbours.scores(vectors),
+        ]
+
+
+def _mixed(parts: list[Floats], mix: Floats) -> Floats:
+    mixed: Floats = mix[0] * parts[0] + mix[1] * parts[1] + mix[2] * parts[2]
+    return mixed
+
+
+def _vectors(features: Features) -> Floats:
+    assert features.vectors is not None, "the table of algorithms asks for vectors"
+    return features.vectors

@@ -1,0 +1,138 @@
+"""Two ways to score classes from an encoder's unit vectors."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from callclass.arrays import Floats, Ints, row_blocks, unit_rows
+from callclass.classifiers import lbfgs
+from callclass.classifiers.base import Dimensions, Examples
+from callclass.classifiers.linear import softmax_loss
+from callclass.features.columns import group_sums
+from callclass.stored import Arrays, Stored, require
+from callclass.threads import in_threads
+
+VARIANCE, STEPS = 10.0, 20
+BIAS_INPUT = 0.2
+MOST_NEIGHBOURS, NEIGHBOUR_DIMENSIONS = 20_000, 192
+SHARPNESS = 30.0  # how far a class's nearest rows outweigh its others
+SCALE = 20.0  # from cosines to scores
+_SAMPLE_ROWS = 4000  # enough to estimate a covariance
+
+
+@dataclass(frozen=True)
+class VectorMaxEnt:
+    """Maximum entropy, after shrinking the directions in which a class's own rows differ."""
+
+    centre: Floats
+    whitening: Floats
+    weights: Floats  # the last row is the bias
+
+    @staticmethod
+    def fit(vectors: Floats, examples: Examples) -> "VectorMaxEnt":
+        labels, classes = examples.labels, examples.class_count
+        sizes = np.bincount(labels, minlength=classes)
+        means = group_sums(vectors, labels, classes, 1 / sizes[labels])
+        spread, axes = _principal_axes(vectors - means[labels])
+        whitening = (axes / np.sqrt(spread / (spread.mean() + 1e-9) + 1)).astype(np.float32)
+        centre = vectors.mean(axis=0)
+        start = np.zeros((len(centre) + 1, classes), dtype=np.float32)
+        loss = _Loss(
+            _inputs(vectors, centre, whitening),
+            labels,
+            examples.weights / np.median(examples.weights),
+        )
+        ((_, weights),) = deque(islice(lbfgs.descend(loss, start), STEPS + 1), maxlen=1)
+        return VectorMaxEnt(centre, whitening, weights)
+
+    def scores(self, vectors: Floats) -> Floats:
+        return _inputs(vectors, self.centre, self.whitening) @ self.weights
+
+    @staticmethod
+    def restore(stored: Stored, size: Dimensions) -> "VectorMaxEnt":
+        return VectorMaxEnt(
+            stored.floats("centre", size.vector),
+            stored.floats("whitening", size.vector, size.vector),
+            stored.floats("weights", size.vector + 1, size.classes),
+        )
+
+
+@dataclass(frozen=True)
+class _Loss:
+    inputs: Floats
+    labels: Ints
+    weights: Floats
+
+    def evaluate(self, point: Floats) -> tuple[float, Floats]:
+        loss, slopes = softmax_loss(self.inputs @ point, self.labels, self.weights)
+        penalty = float(np.vdot(point, point)) / (2 * VARIANCE)
+        return loss + penalty, self.inputs.T @ slopes + point / VARIANCE
+
+    def curvature(self, point: Floats) -> Floats:
+        return np.ones_like(point)  # whitening has evened it out
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A soft maximum of the cosines to each class's training rows, in their main directions."""
+
+    axes: Floats
+    rows: Floats  # by class
+    sizes: Ints  # of the classes
+
+    @staticmethod
+    def fit(vectors: Floats, examples: Examples, seed: int) -> "Neighbours":
+        labels = examples.labels
+        order = np.lexsort(
+            (np.random.default_rng(seed).random(len(labels)), -examples.weights, labels)
+        )
+        places = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+        # The largest classes give way first, and keep their commonest rows.
+        kept = order[np.sort(np.argsort(places, kind="stable")[:MOST_NEIGHBOURS])]
+        axes = np.ascontiguousarray(_principal_axes(vectors)[1][:, -NEIGHBOUR_DIMENSIONS:])
+        return Neighbours(
+            axes, vectors[kept] @ axes, np.bincount(labels[kept], minlength=examples.class_count)
+        )
+
+    def scores(self, vectors: Floats) -> Floats:
+        filled = np.flatnonzero(self.sizes)
+        starts = (np.cumsum(self.sizes) - self.sizes)[filled]
+        scores = np.zeros((len(vectors), len(self.sizes)), dtype=np.float32)
+        queries = vectors @ self.axes * np.float32(SHARPNESS)
+
+        def score(block: slice) -> Floats:
+            cosines = queries[block] @ self.rows.T
+            sums = np.add.reduceat(np.exp(cosines, out=cosines), starts, axis=1)
+            soft_maxima: Floats = np.log(sums) * (SCALE / SHARPNESS)
+            return soft_maxima
+
+        blocks = list(row_blocks(len(vectors), len(self.rows), 1 << 21))
+        for block, answer in zip(blocks, in_threads(score, blocks), strict=True):
+            scores[block, filled] = answer
+        return scores
+
+    def arrays(self) -> Arrays:
+        return vars(self)
+
+    @staticmethod
+    def restore(stored: Stored, size: Dimensions) -> "Neighbours":
+        axes, sizes = (
+            stored.floats("axes", size.vector, None),
+            stored.ints("sizes", size.classes, below=1 << 31),
+        )
+        require(sizes.any(), "there are no neighbours")
+        return Neighbours(axes, stored.floats("rows", int(sizes.sum()), axes.shape[1]), sizes)
+
+
+def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """The spread along each axis, ascending, and the axes as columns."""
+    sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
+    spread, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+    return np.maximum(spread, 0), axes
+
+
+def _inputs(vectors: Floats, centre: Floats, whitening: Floats) -> Floats:
+    bias = np.full((len(vectors), 1), BIAS_INPUT, dtype=np.float32)
+    return np.hstack([unit_rows((vectors - centre) @ whitening), bias])
