@@ -66,11 +66,11 @@ def accuracy(rows):
 
 
 def calibration_error(rows):
-    """The gap between confidence and accuracy, over ten bins of equal width."""
+    """The gap between confidence and accuracy, over 15 bins of equal width."""
     gaps = defaultdict(float)
     for row in rows:
         confidence = float(row["confidence"])
-        gaps[min(9, int(confidence * 10))] += (row["label"] == row["predicted"]) - confidence
+        gaps[min(14, int(confidence * 15))] += (row["label"] == row["predicted"]) - confidence
     return sum(map(abs, gaps.values())) / len(rows)
 
 

@@ -8,7 +8,7 @@ from callclass.streams.reader import Source
 @click.command(
     epilog=examples(
         "callclass predict -m calls.model test.tsv | callclass report -o scores.html",
-        'callclass predict -m calls.model day.jsonl | callclass report --title Monday -o day.html',
+        "callclass predict -m calls.model day.jsonl | callclass report --title Monday -o day.html",
     )
 )
 @click.option("--title", metavar="TEXT", help="The page's heading.")

@@ -1,6 +1,6 @@
 import click
 
-from callclass.cli.options import FILE, examples, reads, seed_option, writes
+from callclass.cli.options import FILE, encoder_option, examples, reads, seed_option, writes
 from callclass.errors import UsageError
 from callclass.streams.files import STANDARD, same_file
 from callclass.streams.reader import Source
@@ -29,6 +29,7 @@ from callclass.streams.writer import Destination
     metavar="FILE",
     help="Never choose a text that is in this file. Can be repeated.",
 )
+@encoder_option
 @seed_option
 @writes
 @reads(label=True)
@@ -38,6 +39,7 @@ def suggest(
     count: int,
     model: str | None,
     exclude: tuple[str, ...],
+    encoder: str | None,
     seed: int,
 ) -> None:
     """Choose the rows most worth labelling.
@@ -54,4 +56,6 @@ def suggest(
     from callclass.model.model import load_model
     from callclass.workflows.suggest import suggest
 
-    suggest(source, destination, count, load_model(model) if model else None, exclude, seed)
+    suggest(
+        source, destination, count, load_model(model) if model else None, exclude, encoder, seed
+    )

@@ -22,9 +22,13 @@ def say(message: str) -> None:
 class Terminal(Listener):
     def __init__(self) -> None:
         self._process = os.getpid()
+        self._said: set[str] = set()
 
     def note(self, message: str) -> None:
-        say(message)
+        # A comparison would say the same for every fold.
+        if message not in self._said:
+            self._said.add(message)
+            say(message)
 
     def track(self, steps: Iterable[Step], label: str, total: int | None) -> Iterable[Step]:
         if not os.isatty(2) or os.getpid() != self._process:

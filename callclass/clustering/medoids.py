@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, row_blocks
-from callclass.clustering.neighbours import group_sums, nearest_centres, unit_rows
+from callclass.arrays import Floats, Ints, row_blocks, unit_rows
+from callclass.clustering.neighbours import nearest_centres
+from callclass.features.columns import group_sums
 
 MOST_ROUNDS = 10
 MOST_COMPARED = 6000

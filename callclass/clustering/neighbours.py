@@ -8,20 +8,6 @@ from callclass.arrays import Floats, Ints, Sparse, owners, row_blocks
 BLOCK_CELLS = 1 << 23
 
 
-def unit_rows(vectors: Floats) -> Floats:
-    """Rows of length 1. A row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    scaled: Floats = vectors / np.maximum(lengths, 1e-9)[:, None]
-    return scaled
-
-
-def group_sums(vectors: Floats, groups: Ints, count: int, weights: Floats) -> Floats:
-    """The weighted sum of each group's rows."""
-    entries = weights.astype(vectors.dtype), (groups, np.arange(len(groups)))
-    sums: Floats = csr_array(entries, shape=(count, len(groups))) @ vectors
-    return sums
-
-
 def nearest_centres(vectors: Floats, centres: Floats) -> Ints:
     blocks = row_blocks(len(vectors), len(centres), BLOCK_CELLS)
     return np.concatenate([(vectors[rows] @ centres.T).argmax(axis=1) for rows in blocks])

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, Sparse
+from callclass.arrays import Floats, Ints, Sparse, unit_rows
 from callclass.classifiers.linear import softmax
-from callclass.clustering.neighbours import group_sums, neighbour_graph, unit_rows
+from callclass.clustering.neighbours import neighbour_graph
+from callclass.features.columns import group_sums
 
 UNLABELLED = -1
 NEIGHBOURS = 15

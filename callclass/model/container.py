@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 _MAGIC = b"callclass model "
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 4
-_TYPES = ("<f2", "<f4", "<f8", "|i1", "<i2", "<i4", "<i8", "|u1", "<u8")
+_TYPES = ("<f4", "<f8", "|i1", "<i2", "<i4", "<i8", "|u1", "<u8")
 
 
 def write_container(sink: Sink, header: Mapping[str, Any], arrays: Arrays) -> None:

@@ -84,9 +84,8 @@ class Extractor:
             return parsed if extras else parsed.without_extras(self.recipe.ngrams or 1)
         tokens = self.tokens(utterances)
         if self.term_classes:
-            terms = self.term_classes.terms(tokens)
-        else:
-            terms = Terms.of(tokens, self.recipe.ngrams or 1, extras=extras)
+            return self.term_classes.terms(tokens)
+        terms = Terms.of(tokens, self.recipe.ngrams or 1, extras=extras)
         return terms.binary() if self.recipe.binary else terms
 
     def spelt(self, utterances: Utterances, stage: Stage) -> list[str]:

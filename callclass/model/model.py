@@ -1,6 +1,7 @@
 """A trained model, and its predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -95,10 +96,21 @@ class Model:
         write_container(sink, header, arrays)
 
 
+@contextmanager
+def sound_arithmetic() -> Iterator[None]:
+    """No trained model overflows, but a file can hold any finite numbers."""
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            yield
+    except FloatingPointError:
+        raise CallclassError("a damaged model (its numbers overflow); train it again") from None
+
+
 def load_model(path: str) -> Model:
     try:
         header, arrays = read_container(path)
-        return _restore(header, Stored(arrays))
+        with sound_arithmetic():
+            return _restore(header, Stored(arrays))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise CallclassError(
             f"{input_name(path)}: a damaged model ({error}); copy or train it again"

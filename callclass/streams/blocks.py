@@ -61,9 +61,9 @@ def oversized(text: str) -> bool:
 
 
 def is_decoded(text: str) -> bool:
-    """False if bytes were not in the encoding, or are NULs, as in UTF-16 read as UTF-8."""
+    """False if some bytes were not in the encoding."""
     try:
-        return "\0" not in text and (text.isascii() or bool(text.encode()))
+        return text.isascii() or bool(text.encode())
     except UnicodeEncodeError:
         return False
 

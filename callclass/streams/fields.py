@@ -108,7 +108,7 @@ def listed(names: Sequence[str]) -> str:
     return shown + (", ..." if len(names) > 12 else "") or "none"
 
 
-def wanted_roles(fields: Sequence[Field], present: set[str]) -> list[Field]:
+def readable(fields: Sequence[Field], present: set[str]) -> list[Field]:
     """The fields that will be read, given the roles whose columns exist."""
     return [
         field
@@ -117,8 +117,13 @@ def wanted_roles(fields: Sequence[Field], present: set[str]) -> list[Field]:
     ]
 
 
-def needed(field: Field, present: set[str]) -> bool:
-    return field.presence != "optional" and not present.intersection(field.unless)
+def unmet(fields: Sequence[Field], read: set[str]) -> list[Field]:
+    """The fields that are needed, but are not among the roles that were read."""
+    return [
+        field
+        for field in fields
+        if field.presence != "optional" and read.isdisjoint((field.role, *field.unless))
+    ]
 
 
 def first_filled(columns: Sequence[list[str]]) -> list[str]:

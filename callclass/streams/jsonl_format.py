@@ -14,8 +14,8 @@ from callclass.streams.fields import (
     Field,
     column_key,
     first_filled,
-    needed,
-    wanted_roles,
+    readable,
+    unmet,
 )
 from callclass.streams.json_paths import MISSING, cell_texts, follow, is_path
 from callclass.streams.json_text import MAX_DEPTH, decode_start, members, scalar_text, too_deep
@@ -173,18 +173,14 @@ class JsonlParser(Parser):
         faults: dict[int, str] = {}
         try:
             found = {field.role: _candidates(field, keys, objects) for field in self._fields}
-            present = {role for role, columns in found.items() if columns}
-            for field in self._fields:
-                if (
-                    field.role not in present
-                    and field.presence == "every"
-                    and needed(field, present)
-                ):
+            wanted = readable(self._fields, {role for role, columns in found.items() if columns})
+            for field in unmet(self._fields, {field.role for field in wanted}):
+                if field.presence == "every":
                     raise field.missing(keys, "key")
         except ColumnError as error:
             return {}, dict.fromkeys(range(len(objects)), str(error))
         values = {}
-        for field in wanted_roles(self._fields, present):
+        for field in wanted:
             columns = found[field.role]
             if field.presence == "every" and all(MISSING in column for column in columns):
                 problem = str(field.missing(keys, "key"))
@@ -225,8 +221,10 @@ def _fault(record: str, value: Any, end: int) -> str:
         return f"JSON nested more than {MAX_DEPTH} levels deep; flatten it"
     if isinstance(value, dict) and end == len(record):
         return ""
+    if not record.startswith("{"):
+        return "not a JSON object; write one object a line, as jq -c '.[]' does for a list"
     try:
         json.loads(record, parse_int=str)
     except json.JSONDecodeError as error:
         return f"not JSON ({error.msg}, column {error.colno}); write one whole object a line"
-    return "not a JSON object; write one object a line, as jq -c '.[]' does for a list"
+    return ""

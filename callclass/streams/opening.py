@@ -38,6 +38,7 @@ class Opening:
     _titles: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._told = self.format is not None
         self.format = self.format or FORMAT_OF_ENDING.get(ending(self.source))
 
     def offer(self, line: str) -> tuple[Parser, bool] | None:
@@ -85,8 +86,8 @@ class Opening:
             self._table(delimiter, names)
         except ColumnError as error:
             advice = ", or give --columns label,text if the file has no header"
-            if len(names) == 1 and self.format and re.search("[\t,;]", names[0]):
-                advice += f", or --format if it is not {self.format.upper()}"
+            if len(names) == 1 and self._told and re.search("[\t,;]", names[0]):
+                advice += ", or another --format"
             elif not self._known_table():
                 advice += ", or --format lines if each line is a text"
             raise CallclassError(f"{self.source}:{number}: {error}{advice}") from None
@@ -115,10 +116,13 @@ class Opening:
         return not known.isdisjoint(map(column_key, names))
 
     def _delimiters(self, line: str) -> str:
-        allowed = _DELIMITERS[self.format]
-        if not self.format and "\t" in line:
+        """The likeliest first. A name only suggests one: spreadsheets save tabs as .csv too."""
+        if self._told:
+            return "".join(sorted(_DELIMITERS[self.format], key=line.count, reverse=True))
+        if "\t" in line and self.format != "csv":
             return "\t"
-        return "".join(sorted(allowed, key=line.count, reverse=True))
+        usual = _DELIMITERS[self.format]
+        return "".join(sorted("\t,;", key=lambda each: (each not in usual, -line.count(each))))
 
     def _table(self, delimiter: str, names: Sequence[str]) -> TableParser:
         if delimiter == "\t":

@@ -151,19 +151,20 @@ class _Chunker:
     def _read_header(self) -> Parser | None:
         while self._text:
             first = self._text[: self._text.index("\n")]
-            # A first record in the wrong encoding is only a bad row, unless it has NULs.
-            parser, is_record = (None if "\0" in first else self._opening.offer(first)) or (
-                None,
-                False,
-            )
+            if 4 * first.count("\0") > len(first):  # UTF-16 or UTF-32, read as UTF-8
+                raise self._garbled()
+            parser, is_record = self._opening.offer(first) or (None, False)
             if not is_record:
-                if not is_decoded(first):
-                    place = f"{self._opening.source}:{self._line}"
-                    raise CallclassError(f"{place}: {undecodable(self._source.encoding)}")
+                if not is_decoded(first):  # a record would only be a bad row
+                    raise self._garbled()
                 self._text, self._line = self._text[len(first) + 1 :], self._line + 1
             if parser:
                 return parser
         return None
+
+    def _garbled(self) -> CallclassError:
+        problem = undecodable(self._source.encoding)
+        return CallclassError(f"{self._opening.source}:{self._line}: {problem}")
 
     def _cut(self, parser: Parser, size: int) -> Chunk:
         source, text = self._source, self._text[:size]

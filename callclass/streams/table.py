@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from callclass.errors import CallclassError
 from callclass.feedback import track
 from callclass.streams.batch import Batch, Format
-from callclass.streams.fields import Field, needed
+from callclass.streams.fields import Field, unmet
 from callclass.streams.reader import Reader, Source
 
 
@@ -45,9 +45,8 @@ def read_table(source: Source, fields: Sequence[Field], *, keep_records: bool = 
         table.starts.append(len(table) + len(batch))
         if keep_records:
             table.batches.append(batch)
-    for wanted in fields:
-        if wanted.role not in table.fields and needed(wanted, set(table.fields)):
-            if len(table):
-                raise CallclassError(f"{table.name}: {wanted.missing(table.names, 'key')}")
-            table.fields[wanted.role] = []
+    for wanted in unmet(fields, set(table.fields)):
+        if len(table):
+            raise CallclassError(f"{table.name}: {wanted.missing(table.names, 'key')}")
+        table.fields[wanted.role] = []
     return table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from callclass.streams.batch import BadRow, Batch, Format, Parsed, Parser, chosen, rows_except
-from callclass.streams.fields import Field, column_key, first_filled, needed, wanted_roles
+from callclass.streams.fields import Field, column_key, first_filled, readable, unmet
 from callclass.streams.quoting import unquoted
 
 
@@ -52,10 +52,9 @@ class TableParser(Parser):
         self.source, self.format, self.names = source, format, tuple(names)
         self._positions = {field.role: field.find(names) for field in fields}
         present = {role for role, positions in self._positions.items() if positions}
-        for field in fields:
-            if field.role not in present and needed(field, present):
-                raise field.missing(names)
-        self._fields = wanted_roles(fields, present)
+        self._fields = readable(fields, present)
+        if lacking := unmet(fields, {field.role for field in self._fields}):
+            raise lacking[0].missing(names)
         self._keys = list(map(column_key, names))
 
     @abstractmethod

@@ -117,21 +117,28 @@ def write_rows(
 
 
 def write_table(
-    destination: Destination, columns: Mapping[str, Sequence[object]], input_format: Format = "tsv"
+    destination: Destination,
+    columns: Mapping[str, Sequence[object]],
+    input_format: Format = "tsv",
+    *,
+    continued: bool = False,
 ) -> None:
     """Write a result table. Floats get four decimals; None and NaN are empty, or null in JSON."""
     format = destination.format_for(input_format)
+    has_header = destination.header and not continued
     rows = len(next(iter(columns.values())))
     if format == "jsonl":
         spelt = {name: Numbers(map(_json_cell, cells)) for name, cells in columns.items()}
         pieces = _members("{", spelt)
     else:
-        header = [[name] * destination.header for name in columns]
+        header = [[name] * has_header for name in columns]
         cells = [
             [*top, *map(_cell, rest)] for top, rest in zip(header, columns.values(), strict=True)
         ]
-        pieces, rows = _delimited(format, cells), rows + destination.header
-    destination.sink.write(_start(format) + _encoded(_interleaved(pieces, rows)))
+        pieces, rows = _delimited(format, cells), rows + has_header
+    destination.sink.write(
+        (b"" if continued else _start(format)) + _encoded(_interleaved(pieces, rows))
+    )
 
 
 def _interleaved(pieces: Pieces, rows: int) -> str:

@@ -40,13 +40,11 @@ def cluster_terms(
     if view == "clusters":
         write_table(destination, _clusters_table(clusters), input_format)
         return
-    # There can be millions of memberships. CSV starts with a BOM, so it goes out in one piece.
-    is_csv = destination.format_for(input_format) == "csv"
+    # There can be millions of memberships.
     terms, width = clusters.memberships.shape
-    for rows in row_blocks(terms, width, terms * width if is_csv else ROWS_AT_ONCE):
+    for rows in row_blocks(terms, width, ROWS_AT_ONCE):
         columns = _memberships_table(clusters.terms[rows], clusters.memberships[rows], recipe)
-        write_table(destination, columns, input_format)
-        destination = replace(destination, header=False)
+        write_table(destination, columns, input_format, continued=rows.start > 0)
 
 
 def _read_bags(source: Source, text: TextOptions) -> tuple[Tokens, Floats, str, Format]:

@@ -11,7 +11,7 @@ from callclass.evaluation.splits import first_of_each_class, stratified_folds
 from callclass.feedback import track
 from callclass.model.extractor import Utterances
 from callclass.workflows.corpus import Corpus
-from callclass.workflows.text_vectors import text_vectors
+from callclass.workflows.text_vectors import text_vectors, with_encoder
 from callclass.workflows.training import Plan, Trainer
 
 MOST_ANCHORS = 20_000
@@ -38,9 +38,12 @@ def guess_labels(
     anchors = _anchors(corpus.take(usable), plan.seed)
     utterances = plan.extractor.joined([anchors.utterances.take(anchors.said), pool])
     vectors = text_vectors(plan.extractor.tokens(utterances), plan.seed)
-    rows = Neighbourhood.of(vectors, np.concatenate([anchors.weights, calls]))
-    hinter = Trainer(anchors, Plan(configure(DEFAULT_ALGORITHM), plan.extractor, seed=plan.seed))
+    settings = plan.settings if plan.encoder else configure(DEFAULT_ALGORITHM)
+    hinter = Trainer(anchors, Plan(settings, plan.extractor, seed=plan.seed, encoder=plan.encoder))
     features = hinter.featuriser.features(utterances, hinter.featuriser.terms(utterances))
+    if features.vectors is not None:
+        vectors = with_encoder(vectors, features.vectors)
+    rows = Neighbourhood.of(vectors, np.concatenate([anchors.weights, calls]))
 
     def beliefs_given(shown: Bools) -> Floats:
         labels = np.full(len(utterances), UNLABELLED)

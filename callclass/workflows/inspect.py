@@ -7,9 +7,10 @@ from callclass.errors import CallclassError
 from callclass.evaluation.distribution import class_distribution
 from callclass.evaluation.outcomes import Result, metric_table
 from callclass.model.explanation import strongest_terms
-from callclass.model.model import Model
+from callclass.model.model import Model, sound_arithmetic
 
 
+@sound_arithmetic()
 def describe(model: Model, table: str, top: int) -> Result:
     vocabulary = model.featuriser.vocabulary
     if table == "classes":

@@ -6,7 +6,7 @@ import numpy as np
 
 from callclass.arrays import Array, Bools, Floats, pick
 from callclass.model.extractor import Utterances
-from callclass.model.model import Model
+from callclass.model.model import Model, sound_arithmetic
 from callclass.streams.batch import Batch
 from callclass.streams.filtering import run_filter
 from callclass.streams.reader import Source
@@ -54,6 +54,7 @@ def label(
     run_filter(source, fields, destination, annotate, 1 if model.featuriser.encoder else jobs)
 
 
+@sound_arithmetic()
 def _predictions(
     model: Model, utterances: Utterances, routing: Routing, top: int, explain: bool
 ) -> dict[str, list[str]]:

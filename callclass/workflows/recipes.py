@@ -54,9 +54,10 @@ class Wishes:
         if not options.term_classes:
             return Wishes(recipe, stop_words)
         classes, own = _read_term_classes(options.term_classes)
+        # Term classes always start from a binary bag, so --binary adds nothing.
         _require_agreement(recipe, own, (*TOKEN_STEPS, "ngrams"), "the term classes' recipe")
         # Equal files may lie at different paths, and the one that was named is known to exist.
-        own = replace(own, stopwords=stopwords or own.stopwords, binary=options.binary)
+        own = replace(own, stopwords=stopwords or own.stopwords)
         return Wishes(own, stop_words, classes)
 
     def extractor(

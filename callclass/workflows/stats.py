@@ -92,7 +92,9 @@ def _summary(texts: _Texts, bags: Keys, labels: Labels) -> Metrics:
     if labels.names:
         metrics["classes"] = len(labels.names)
     metrics |= {"words": words, "words_per_utterance": words / rows}
-    for name, grams in zip(_NGRAM_NAMES, Terms.of(texts.tokens, 3, extras=False).grams, strict=True):
+    for name, grams in zip(
+        _NGRAM_NAMES, Terms.of(texts.tokens, 3, extras=False).grams, strict=True
+    ):
         metrics[f"{name}_types"] = len(distinct(sequence_keys(grams.ids))[0])
     metrics["bags"] = len(distinct(bags[bags != 0])[0])
     if labels.names:

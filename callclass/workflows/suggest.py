@@ -10,7 +10,8 @@ from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.errors import CallclassError
 from callclass.feedback import counted, note
 from callclass.model.extractor import Extractor, Utterances
-from callclass.model.model import Model
+from callclass.model.featuriser import texts_of
+from callclass.model.model import Model, sound_arithmetic
 from callclass.streams.reader import Source
 from callclass.streams.table import Table, read_table
 from callclass.streams.writer import Destination, Numbers, write_rows
@@ -23,7 +24,8 @@ from callclass.workflows.stages import (
     table_arrival,
     utterance_fields,
 )
-from callclass.workflows.text_vectors import text_vectors
+from callclass.workflows.text_vectors import text_vectors, with_encoder
+from callclass.workflows.train import training_encoder
 
 CANDIDATES_A_PICK = 12
 LAST_CANDIDATE_WEIGHT = 0.05
@@ -36,11 +38,17 @@ def suggest(
     count: int,
     model: Model | None,
     exclude: Sequence[str],
+    encoder_name: str | None,
     seed: int,
 ) -> None:
+    encoder = None
     if model:
         source = replace(source, usual_text=model.text_columns)
-    needs_text = bool(model and model.featuriser.reads_text)
+        model = model.with_encoder_at(encoder_name)
+        encoder = model.featuriser.encoder
+    if encoder_name and not encoder:
+        encoder = training_encoder(encoder_name)
+    needs_text = bool(encoder or (model and model.featuriser.reads_text))
     fields = [*utterance_fields(source, needs_text=needs_text), source.label(optional=True)]
     table = read_table(source, fields, keep_records=True)
     pool, extractor = _pool(table, model)
@@ -60,6 +68,8 @@ def suggest(
     volumes = sample.calls
     if len(sample) > count:
         vectors = text_vectors(sample.tokens, seed)
+        if encoder:
+            vectors = with_encoder(vectors, encoder.encode(texts_of(pool.take(sample.rows))))
         if model:
             doubts = _by_doubt(model, pool.take(sample.rows))[: count * CANDIDATES_A_PICK]
             weights = sample.calls[doubts] * np.geomspace(1, LAST_CANDIDATE_WEIGHT, len(doubts))
@@ -84,6 +94,7 @@ def _pool(table: Table, model: Model | None) -> tuple[Utterances, Extractor]:
     return arrived.utterances, Wishes.of(TextOptions()).extractor(None, stage, arrived.recipe)
 
 
+@sound_arithmetic()
 def _by_doubt(model: Model, utterances: Utterances) -> Ints:
     """The rows, from those whose best two classes score most alike and have the fewest labels."""
     margins = np.empty(len(utterances))

@@ -5,9 +5,8 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Sparse, numbered, offsets_of, ranges
+from callclass.arrays import Floats, Sparse, numbered, offsets_of, ranges, unit_rows
 from callclass.clustering.embedding import embed
-from callclass.clustering.neighbours import unit_rows
 from callclass.features.terms import Terms
 from callclass.features.vocabulary import Vocabulary
 from callclass.text.tokens import Tokens
@@ -18,6 +17,7 @@ LETTERS_READ = 20
 PIECE_LETTERS, STEM_LETTERS = 4, 5
 PIECE_DIMENSIONS, PHRASE_DIMENSIONS = 100, 150
 MOST_PIECES, MOST_PHRASES = 6_000, 12_000
+OWN_SHARE = 0.4
 
 
 def text_vectors(tokens: Tokens, seed: int) -> Floats:
@@ -31,6 +31,12 @@ def text_vectors(tokens: Tokens, seed: int) -> Floats:
     phrase_bags = _commonest(Vocabulary.of(phrases).counts(phrases), 3, MOST_PHRASES)
     views = embed(piece_bags, PIECE_DIMENSIONS, seed), embed(phrase_bags, PHRASE_DIMENSIONS, seed)
     return unit_rows(np.hstack(views))
+
+
+def with_encoder(own: Floats, encoded: Floats) -> Floats:
+    """Join an encoder's vectors to those of `text_vectors`, which know the callers' own jargon."""
+    centred = unit_rows(encoded - encoded.mean(axis=0))
+    return unit_rows(np.hstack([own * OWN_SHARE**0.5, centred * (1 - OWN_SHARE) ** 0.5]))
 
 
 def incidence(tokens: Tokens) -> Sparse:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from callclass.classifiers.registry import Settings
 from callclass.errors import CallclassError
+from callclass.feedback import note
 from callclass.model.extractor import Utterances
 from callclass.model.model import Model
+from callclass.streams.fields import listed
 from callclass.streams.reader import Source
 from callclass.text.options import TextOptions
 from callclass.workflows.corpus import Corpus, Reading, read_corpus
@@ -63,7 +65,10 @@ class Learner:
 
     def model(self, corpus: Corpus) -> Model:
         if self.pool is None:
-            return Trainer(corpus, self.plan).model()
+            trainer = Trainer(corpus, self.plan)
+            if wordless := trainer.wordless_classes():
+                note(f"no example of {listed(wordless)} has a word left to learn from")
+            return trainer.model()
         from callclass.workflows.pool import train_with_pool
 
         return train_with_pool(corpus, self.pool, self.plan)

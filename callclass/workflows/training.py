@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints
+from callclass.arrays import Bools, Floats, Ints, pick
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.registry import Settings, Value
 from callclass.evaluation.splits import stratified_folds
@@ -78,6 +78,12 @@ class Trainer:
             (),
             self._facts(held_out),
         )
+
+    def wordless_classes(self) -> list[str]:
+        """The classes whose every row has lost all its words, or never had any."""
+        has_words = np.diff(self._terms.grams[0].offsets)[self._said] > 0
+        usable = np.bincount(self._labels, has_words, self._classes)
+        return pick(self.corpus.names, np.setdiff1d(self._labels, np.flatnonzero(usable)))
 
     def examples(self, rows: Bools) -> Examples:
         weights = self._example_weights(rows)

@@ -3,8 +3,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from callclass.arrays import unit_rows
 from callclass.clustering.medoids import pick_medoids, pick_typical, represented
-from callclass.clustering.neighbours import neighbour_graph, unit_rows
+from callclass.clustering.neighbours import neighbour_graph
 from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train
 from callclass.text.tokeniser import tokenise
 from callclass.workflows.text_vectors import text_vectors

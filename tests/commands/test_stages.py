@@ -72,6 +72,11 @@ def test_a_users_own_column_is_used_as_it_stands(column):
     assert run("predict", "-m", "m", stdin=rows).column("predicted") == ["a", "b"] * 2
 
 
+@pytest.mark.parametrize("content", ["id\ttokens\n1\tno tv\n", '{"tokens": "no tv"}\n'])
+def test_tokens_that_a_prefix_passes_over_do_not_stand_in_for_the_text(content):
+    assert "no text" in refusal("featurize", "--prefix", "x_", stdin=content)
+
+
 def test_malformed_features_are_a_bad_row():
     assert "stdin:3:" in refusal("train", stdin="label\tfeatures\na\tx:1\nb\ty:-1\n")
 
@@ -106,7 +111,13 @@ def test_term_classes_multiply_the_bag_by_the_memberships():
     Path("classes.tsv").write_text(
         table("term cluster membership recipe", [(*r, "tokenize stem=porter") for r in rows])
     )
-    done = run("featurize", "--term-classes", "classes.tsv", stdin="tv tv boxes\nbills\noperator\n")
+    done = run(
+        "featurize",
+        "--binary",
+        "--term-classes",
+        "classes.tsv",
+        stdin="tv tv boxes\nbills\noperator\n",
+    )
     assert done.column("features") == ["class=1:1.5 class=2:0.25", "class=2:1", "oper:1"]
     seeds = table("label text", [("video", "tv"), ("money", "bill"), ("agent", "operator")])
     Path("seeds.tsv").write_text(seeds)

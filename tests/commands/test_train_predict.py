@@ -70,6 +70,11 @@ def test_texts_that_are_all_empty_are_refused():
     assert "every text is empty" in refusal("train", stdin="label\ttext\na\t\nb\t \n")
 
 
+def test_a_class_with_no_word_left_is_named():
+    rows = table("label text", [("vague", "it is"), ("bill", "my bill")])
+    assert "'vague'" in run("train", "-a", "nearest", "--stopwords", "spoken", stdin=rows).err
+
+
 def test_letters_carry_a_misspelt_word(model):
     assert run("predict", "-m", model, stdin="the remotte\n").column("predicted") == [
         "remote_not_working"
@@ -78,7 +83,9 @@ def test_letters_carry_a_misspelt_word(model):
 
 def test_explain_finds_the_telling_word_in_a_long_text(model):
     padding = " ".join(f"w{n}" for n in range(30))
-    (row,) = run("predict", "-m", model, "--explain", stdin=f"{padding} remote remote remote {padding}\n").rows
+    (row,) = run(
+        "predict", "-m", model, "--explain", stdin=f"{padding} remote remote remote {padding}\n"
+    ).rows
     assert row["evidence"].startswith("remote:")
 
 

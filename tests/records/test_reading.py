@@ -54,6 +54,16 @@ def test_every_way_of_saving_gives_the_same_rows(content):
     assert [(row["label"], row["text"]) for row in read(content)] == CLEAN
 
 
+@pytest.mark.parametrize(("name", "delimiter"), [("a.csv", "\t"), ("a.tsv", ";"), ("a.csv", ";")])
+def test_the_header_settles_the_delimiter_whatever_the_name(name, delimiter):
+    content = "".join(delimiter.join(row) + "\n" for row in [("label", "text"), *CLEAN])
+    assert [tuple(row.values()) for row in read(content, name=name)] == CLEAN
+
+
+def test_a_nul_in_a_text_passes_through():
+    assert texts("no\0picture\nmy\0bill\n") == ["no\0picture", "my\0bill"]
+
+
 def test_a_file_without_a_header_needs_columns():
     content = "".join(f"{label}\t{text}\n" for label, text in CLEAN)
     message = refusal("train", stdin=content)
@@ -184,7 +194,7 @@ def test_unseekable_input_gives_the_same_model(model):
         ("id\ttext\n1\thi\textra\n", ["stdin:2: 3 cells where the header has 2"]),
         ('{"text": "a"}\n{"txt": "b"}\n', ["stdin:2:", "'txt'", "--text-column"]),
         ('{"text": "a"}\n{"text": "b"} x\n', ["stdin:2: not JSON"]),
-        ('[{"text": "a"}]\n', ["not a JSON object", "jq"]),
+        ('[\n{"text": "a"}\n]\n', ["not a JSON object", "jq"]),
         ('{\n  "text": "a"\n}\n', ["one whole object a line"]),
         ('{"text": {"best": "a"}}\n', ["path"]),
         ("text\ttokens\na\tb\n", ["'tokens'", "--prefix"]),

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+DEMO = build/demo
+
+.PHONY: demo test lint man bench clean
+.DELETE_ON_ERROR:
+
+demo: $(VENV)/.installed
+	mkdir -p $(DEMO)
+	$(BIN)/callclass train examples/calls.tsv -o $(DEMO)/calls.model
+	printf '%s\n' "my remote's not working" "uh there's no picture" "is this the pizza place" | \
+		$(BIN)/callclass predict -m $(DEMO)/calls.model
+	$(BIN)/callclass predict -m $(DEMO)/calls.model examples/test.tsv -o $(DEMO)/predictions.tsv
+	$(BIN)/callclass evaluate $(DEMO)/predictions.tsv
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+man: $(VENV)/.installed
+	$(BIN)/python man/generate.py
+
+bench: $(VENV)/.installed-bench
+	$(BIN)/python benchmarks/peers.py "$(or $(CALLCLASS_CORPORA),$(error set CALLCLASS_CORPORA))"
+
+clean:
+	rm -rf build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# One for each extra.
+$(VENV)/.installed-%: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

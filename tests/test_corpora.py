@@ -1,0 +1,58 @@
+"""Accuracy on public corpora, found through CALLCLASS_CORPORA."""
+
+import pytest
+from harness import corpus, run
+
+
+def scores(folder, *options, train="train.tsv", tests=("test.tsv",), questions=()):
+    run("train", folder / train, *options, "-o", "m")
+    predictions = run("predict", "-m", "m", *(folder / name for name in tests)).data
+    return run("evaluate", *questions, stdin=predictions).metrics
+
+
+@pytest.mark.parametrize(
+    ("name", "accuracy", "calibration_error"),
+    [
+        ("banking77", 0.916, 0.02),
+        ("clinc150", 0.925, 0.02),
+        ("multidogo", 0.924, 0.02),
+        ("dstc2", 0.788, 0.05),
+        ("mrda", 0.584, 0.05),
+        ("truevoice-th", 0.771, 0.06),
+        ("hint3-sofmattress", 0.73, 0.2),
+    ],
+)
+def test_the_default(name, accuracy, calibration_error):
+    metrics = scores(corpus(name))
+    assert metrics["accuracy"] >= accuracy and metrics["calibration_error"] <= calibration_error
+
+
+def test_banking77_as_published():
+    folder = corpus("banking77")
+    published = scores(folder, train="original-train.csv", tests=["original-test.csv"])
+    assert published["rows"] == 3080
+    assert published["accuracy"] == pytest.approx(scores(folder)["accuracy"], abs=0.003)
+    for row in run("predict", "-m", "m", stdin="qzxv wkjp\nmy qzxv\n").rows:
+        assert row["decision"] == "reject"
+
+
+def test_out_of_scope_calls_get_less_confidence():
+    metrics = scores(
+        corpus("clinc150"), tests=["test.tsv", "oos-test.tsv"], questions=["--out-of-scope", "oos"]
+    )
+    assert metrics["auroc"] >= 0.955
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "accuracy"),
+    [
+        ("naive-bayes", 0.885),
+        ("bag-match", 0.89),
+        ("maxent", 0.912),
+        ("winnow", 0.9),
+        ("c45", 0.885),
+        ("adaboost", 0.89),
+    ],
+)
+def test_the_first_papers_algorithms(algorithm, accuracy):
+    assert scores(corpus("multidogo"), "-a", algorithm, "--no-calibrate")["accuracy"] >= accuracy
