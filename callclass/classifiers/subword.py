@@ -34,7 +34,7 @@ _GATHERED_ROWS = 1 << 16
 
 @dataclass(frozen=True)
 class Subword(Linear):
-    gram_weights: Floats  # letter n-grams x classes
+    gram_weights: Floats  # words, then letter n-grams, x classes
 
     def scores(self, features: Features) -> Floats:
         scores = super().scores(features)

@@ -7,10 +7,10 @@ from callclass.arrays import Floats, Ints, Keys, Sparse
 
 @dataclass(frozen=True)
 class Spelling:
-    """Character n-gram features, kept as the product `words @ grams` so a word is cut once."""
+    """Features of single words, kept as the product `words @ grams` so a word is cut once."""
 
     words: Sparse  # rows x the batch's distinct words
-    grams: Sparse  # those words x character n-grams
+    grams: Sparse  # those words x known words, then letter n-grams
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class Features:
     """One row per utterance. The optional views are there when the algorithm asks for them.
 
     `terms` is float32 and never negative. It holds counts, with sorted columns and no
-    duplicate entries, unless the algorithm reads subwords: then it holds normalised tf-idf.
+    duplicate entries, unless the algorithm reads subwords: then it holds the tf-idf of the
+    terms of several words.
     """
 
     terms: Sparse

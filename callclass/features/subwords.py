@@ -1,17 +1,17 @@
-"""The default features: tf-idf of words, word pairs and the letter n-grams inside words.
+"""The default features: tf-idf of words with their letter n-grams, and of word pairs.
 
-Each of those blocks is scaled to a fixed length. Squared lengths add up term by term, so a
-word's letter n-grams are cut and weighed once, not once a row. Unknown terms count towards a
-length as the rarest do, which makes an unfamiliar text score low in every class.
+Each of those two blocks is scaled to a fixed length. Squared lengths add up word by word, so a
+word is cut into letters and scored once a batch, and a row costs what it would in a plain word
+model. Unknown terms count towards a length as the rarest do, which makes an unfamiliar text
+score low in every class.
 """
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Ints, Keys, Sparse, lengths_of, offsets_of, owners, run_sums
+from callclass.arrays import Floats, Ints, Keys, lengths_of, offsets_of, owners, run_sums
 from callclass.features.matrices import Features, Spelling
 from callclass.features.terms import Terms
 from callclass.features.vocabulary import Located, Vocabulary, side_by_side
@@ -22,8 +22,10 @@ from callclass.text.tokeniser import code_points
 SHORTEST, LONGEST = 2, 5
 LETTERS_READ = 32  # of any one word
 FEW_ROWS, MANY_ROWS = 500, 10_000
-# With few rows, and with many. The fewer there are, the more the letters matter.
-WORD_LENGTH, PHRASE_LENGTH, LETTER_LENGTH = (0.4, 0.6), (0.6, 0.9), (1.4, 1.4)
+WORD_LENGTH = 1.5
+WHOLE_WORD = 1.3  # a word's own weight, against that of one of its letter n-grams
+# With few rows, and with many. The fewer there are, the less can be learnt from pairs.
+PHRASE_LENGTH = 0.6, 0.9
 IDF_POWER = 0.75, 0.5  # below 1, since Adagrad favours rare terms already
 
 
@@ -52,12 +54,12 @@ def letter_grams(words: list[str]) -> tuple[Keys, Ints]:
 
 @dataclass(frozen=True)
 class Subwords:
-    """Each idf array ends with the value for an unknown term."""
+    """Each idf array starts with the value for an unknown term, which has the column -1."""
 
     term_idf: Floats
     gram_keys: Keys
     gram_idf: Floats
-    lengths: Floats  # of the words, of each longer kind of term, and of the letters
+    lengths: Floats  # of the words with their letters, and of each longer kind of term
 
     @staticmethod
     def fit(terms: Terms, rows_with_term: Ints, most_grams: int) -> "Subwords":
@@ -73,34 +75,43 @@ class Subwords:
             _idf(rows_with_term, rows),
             keys[firsts[by_use]],
             _idf(gram_uses[by_use], rows),
-            np.array(
-                [for_size(rows, length) for length in (WORD_LENGTH, PHRASE_LENGTH, LETTER_LENGTH)],
-                dtype=np.float32,
-            ),
+            np.array([WORD_LENGTH, for_size(rows, PHRASE_LENGTH)], dtype=np.float32),
         )
+
+    def widths(self, vocabulary: Vocabulary) -> tuple[int, int]:
+        """The columns of `Features.terms`, and of `Spelling.grams`."""
+        words = vocabulary.starts()[1]
+        return len(vocabulary) - words, words + len(self.gram_keys)
 
     def features(self, terms: Terms, vocabulary: Vocabulary) -> Features:
-        blocks: list[Located] = []
-        for start, block in zip(vocabulary.starts(), vocabulary.locate(terms), strict=False):
-            own = np.append(self.term_idf[-1], self.term_idf[start : start + block.width])
+        blocks = []
+        for length, start in enumerate(vocabulary.starts()[1:-1], 2):
+            block = vocabulary.locate(terms, length)
+            own = np.append(self.term_idf[0], self.term_idf[1 + start : 1 + start + block.width])
             idf = own.take(block.columns + 1)
             weighted = block.values * idf
-            weighted *= _scales(weighted * idf, block.offsets, self.lengths[1 if blocks else 0])
+            weighted *= _scales(weighted * idf, block.offsets, self.lengths[1])
             blocks.append(replace(block, values=weighted))
-        return Features(side_by_side(blocks), self._spelling(terms))
+        return Features(side_by_side(blocks, len(terms)), self._spelling(terms, vocabulary))
 
-    def _spelling(self, terms: Terms) -> Spelling:
-        keys, offsets = letter_grams(terms.words)
-        columns = self._gram_index.find(keys)
-        idf = self.gram_idf.take(columns)
+    def _spelling(self, terms: Terms, vocabulary: Vocabulary) -> Spelling:
+        """A word's features are the word itself and its letter n-grams."""
+        columns = vocabulary.word_columns(terms.words)
+        idf = self.term_idf.take(columns + 1) * np.float32(WHOLE_WORD)
+        blocks = [Located(columns, idf, np.arange(len(columns) + 1), vocabulary.starts()[1])]
+        squares = idf * idf
+        if len(self.gram_keys):
+            keys, offsets = letter_grams(terms.words)
+            columns = self._gram_index.find(keys)
+            idf = self.gram_idf.take(columns + 1)
+            blocks.append(Located(columns, idf, offsets, len(self.gram_keys)))
+            squares += run_sums(idf * idf, offsets)
         singles = terms.grams[0]
-        squares = run_sums(idf * idf, offsets).take(singles.ids[0]) * singles.values
-        values = singles.values * _scales(squares, singles.offsets, self.lengths[2])
-        words: Sparse = csr_array(
-            (values, singles.ids[0], singles.offsets.astype(np.int32)),
-            shape=(len(terms), len(terms.words)),
+        scales = _scales(
+            squares.take(singles.ids[0]) * singles.values, singles.offsets, self.lengths[0]
         )
-        return Spelling(words, Located(columns, idf, offsets, len(self.gram_keys)).matrix())
+        words = Located(singles.ids[0], singles.values * scales, singles.offsets, len(terms.words))
+        return Spelling(words.matrix(), side_by_side(blocks, len(terms.words)))
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -110,7 +121,7 @@ class Subwords:
         keys = stored.keys("gram_keys", None)
         term_idf = stored.floats("term_idf", term_count + 1)
         return Subwords(
-            term_idf, keys, stored.floats("gram_idf", len(keys) + 1), stored.floats("lengths", 3)
+            term_idf, keys, stored.floats("gram_idf", len(keys) + 1), stored.floats("lengths", 2)
         )
 
     @cached_property
@@ -119,7 +130,7 @@ class Subwords:
 
 
 def _idf(uses: Ints | Floats, rows: int) -> Floats:
-    rarity = (rows + 1) / (np.minimum(np.append(uses, 1), rows) + 1)
+    rarity = (rows + 1) / (np.minimum(np.append(1, uses), rows) + 1)
     idf: Floats = ((1 + np.log(rarity)) ** for_size(rows, IDF_POWER)).astype(np.float32)
     return idf
 

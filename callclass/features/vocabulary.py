@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from callclass.arrays import Floats, Ints, Sparse, look_up, pick, positions_of
+from callclass.arrays import Floats, Ints, Sparse, filter_runs, look_up, pick, positions_of
 from callclass.features.terms import Terms
 from callclass.hashing import KeyIndex, distinct, sequence_keys
 from callclass.stored import Arrays, Stored, require, string_array
@@ -25,15 +25,18 @@ class Located:
     def matrix(self) -> Sparse:
         values, columns, offsets = self.values, self.columns, self.offsets
         if columns.min(initial=0) < 0:
-            known = np.flatnonzero(columns >= 0)
-            values, columns = values.take(known), columns.take(known)
-            offsets = np.searchsorted(known, offsets)
+            known = columns >= 0
+            places = np.flatnonzero(known)
+            values, columns = values.take(places), columns.take(places)
+            offsets = filter_runs(offsets, known)
         shape = (len(offsets) - 1, self.width)
         return csr_array((values, columns, offsets.astype(np.int32)), shape=shape)
 
 
-def side_by_side(blocks: list[Located]) -> Sparse:
+def side_by_side(blocks: list[Located], rows: int) -> Sparse:
     """A matrix that keeps each row's entries in the order given, repeats and all."""
+    if not blocks:
+        return csr_array(np.zeros((rows, 0), dtype=np.float32))
     stacked: Sparse = hstack([block.matrix() for block in blocks], format="csr", dtype=np.float32)
     return stacked
 
@@ -63,30 +66,30 @@ class Vocabulary:
         return Vocabulary(words, tuple(kept))
 
     def word_numbers(self, words: list[str]) -> Ints:
-        """Each word's index in `self.words`, or -1. A batch's list is asked about twice."""
+        """Each word's index in `self.words`, or -1. A batch's list is asked about often."""
         if not self._last_lookup or self._last_lookup[0][0] is not words:
             self._last_lookup[:] = [(words, look_up(self._word_index, words))]
         return self._last_lookup[0][1]
 
-    def locate(self, terms: Terms) -> list[Located]:
-        numbers = self.word_numbers(terms.words)
-        blocks = []
-        for length, index in enumerate(self._gram_indexes, 1):
-            width = self.grams[length - 1].shape[1]
-            if length > len(terms.grams):
-                nothing = terms.grams[0].where(np.zeros_like(terms.grams[0].values, np.bool_))
-                blocks.append(Located(nothing.ids[0], nothing.values, nothing.offsets, width))
-                continue
-            grams = terms.grams[length - 1]
-            if length == 1:
-                columns = index.find(sequence_keys([numbers])).take(grams.ids[0])
-            else:
-                columns = index.find(sequence_keys(numbers.take(grams.ids)))
-            blocks.append(Located(columns, grams.values, grams.offsets, width))
-        return blocks
+    def word_columns(self, words: list[str]) -> Ints:
+        return self._gram_indexes[0].find(sequence_keys([self.word_numbers(words)]))
+
+    def locate(self, terms: Terms, length: int) -> Located:
+        width = self.grams[length - 1].shape[1]
+        if length > len(terms.grams):
+            nothing = np.zeros(0, dtype=np.int32)
+            return Located(nothing, nothing.astype(np.float32), 0 * terms.grams[0].offsets, width)
+        grams = terms.grams[length - 1]
+        if length == 1:
+            columns = self.word_columns(terms.words).take(grams.ids[0])
+        else:
+            keys = sequence_keys(self.word_numbers(terms.words).take(grams.ids))
+            columns = self._gram_indexes[length - 1].find(keys)
+        return Located(columns, grams.values, grams.offsets, width)
 
     def counts(self, terms: Terms) -> Sparse:
-        matrix = side_by_side(self.locate(terms)).copy()
+        blocks = [self.locate(terms, len(grams)) for grams in self.grams]
+        matrix = side_by_side(blocks, len(terms)).copy()
         matrix.sum_duplicates()
         return matrix
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints
+from callclass.arrays import Floats, Ints, row_blocks
 from callclass.classifiers.base import Verdict
 from callclass.classifiers.linear import LOWEST_EXPONENT, softmax
 from callclass.model.logistic import fit_rising, sigmoid
@@ -26,6 +26,7 @@ _PULL = np.array([2.0, 20.0, 2.0, 0.5, 1.0, 0.1])
 _PRIOR_TEMPERATURE = 1.5
 _OUT_OF_SCOPE_WEIGHT = 0.3
 _MOSTLY_KNOWN = 0.75
+_SCORES_IN_CACHE = 1 << 16
 
 _KNOTS = np.array([-np.inf, -1.0, 1.0, 3.0, np.inf])
 _STRAIGHT = np.array([1.0, 1.0, 1.0, 1.0, 0.0])  # a slope between each two knots, an intercept
@@ -126,15 +127,19 @@ def _contest(scores: Floats, temperature: float) -> tuple[Ints, Floats, Floats, 
 
     The odds overwrite `scores`.
     """
-    best = scores.argmax(axis=1)
-    winners = np.arange(len(best)), best
-    top = scores[winners]
-    scores -= top[:, None]
-    scores *= 1 / temperature
-    np.maximum(scores, LOWEST_EXPONENT, out=scores)
-    np.exp(scores, out=scores)
-    scores[winners] = 0
-    return best, top / temperature, np.einsum("ij->i", scores) + 1e-9, scores
+    best = np.empty(len(scores), dtype=np.int64)
+    top, rest = np.empty((2, len(scores)), dtype=scores.dtype)
+    for rows in row_blocks(len(scores), scores.shape[1], _SCORES_IN_CACHE):
+        block = scores[rows]
+        winners = np.arange(len(block)), block.argmax(axis=1, out=best[rows])
+        top[rows] = block[winners]
+        block -= top[rows, None]
+        block *= 1 / temperature
+        np.maximum(block, LOWEST_EXPONENT, out=block)
+        np.exp(block, out=block)
+        block[winners] = 0
+        np.einsum("ij->i", block, out=rest[rows])
+    return best, top / temperature, rest + 1e-9, scores
 
 
 def _evidence(top: Floats, rest: Floats, known: Floats, support: Floats, classes: int) -> Floats:

@@ -115,7 +115,7 @@ def _pair_evidence(
     if min(len(terms.grams), len(featuriser.vocabulary.grams)) < 2:
         return np.zeros(0, dtype=np.int64), [], np.zeros(0)
     pairs = terms.grams[1]
-    inner = terms.inner(pairs) & (featuriser.vocabulary.locate(terms)[1].columns >= 0)
+    inner = terms.inner(pairs) & (featuriser.vocabulary.locate(terms, 2).columns >= 0)
     entries = np.flatnonzero(inner)
     rows = owners(pairs.offsets)[entries]
     alone = _each_alone(terms.words, (np.zeros((1, 0), dtype=np.int32), pairs.ids[:, entries]))

@@ -60,10 +60,10 @@ class Featuriser:
         return known_share(terms, self.vocabulary.word_numbers(terms.words) >= 0)
 
     def dimensions(self, classes: int) -> Dimensions:
-        grams = len(self.subwords.gram_keys) if self.subwords else 0
-        return Dimensions(
-            classes, len(self.vocabulary), grams, self.encoder.identity.width if self.encoder else 0
+        widths = (
+            self.subwords.widths(self.vocabulary) if self.subwords else (len(self.vocabulary), 0)
         )
+        return Dimensions(classes, *widths, self.encoder.identity.width if self.encoder else 0)
 
     def arrays(self) -> Arrays:
         return {

@@ -122,6 +122,9 @@ def role_between_spaces(character: str) -> int:
 
 def normalised(words: list[str]) -> list[str]:
     """One spelling for each word, whatever its case, Unicode form or apostrophe."""
+    whole = "".join(words)
+    if whole.isascii() and whole == whole.lower():
+        return words
     return [word.lower() if word.isascii() else _normalised(word) for word in words]
 
 
