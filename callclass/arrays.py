@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -42,6 +42,11 @@ def take_runs(offsets: Ints, runs: Ints) -> tuple[Ints, Ints]:
     """The positions that the chosen runs hold, and those runs' new offsets."""
     lengths = offsets[runs + 1] - offsets[runs]
     return ranges(offsets[runs], lengths), offsets_of(lengths)
+
+
+def joined_runs(parts: Sequence[Ints]) -> Ints:
+    """The offsets of several arrays' runs, once the arrays lie end to end."""
+    return offsets_of(np.concatenate(list(map(np.diff, parts))))
 
 
 def filter_runs(offsets: Ints, keep: Bools) -> Ints:
@@ -85,6 +90,12 @@ def numbered(items: Sequence[Item]) -> tuple[list[Item], Ints]:
     index: defaultdict[Item, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
     return list(index), numbers
+
+
+def pooled(lists: Sequence[list[str]]) -> tuple[list[str], list[Ints]]:
+    """The distinct strings of several lists, and each list as indices of those."""
+    strings, numbers = numbered(list(chain.from_iterable(lists)))
+    return strings, np.split(numbers, np.cumsum(list(map(len, lists)))[:-1])
 
 
 def ranked(strings: Sequence[str]) -> tuple[list[str], Ints]:

@@ -35,6 +35,8 @@ class AdaBoost(Classifier):
     members: tuple[Member, ...]
     hard: bool
 
+    builds_on_earlier_fit = True
+
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         rounds = settings.whole("rounds")

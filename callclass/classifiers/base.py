@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -62,6 +62,9 @@ class Verdict:
 
 class Classifier(ABC):
     """A finished scorer. None exists unfitted, and none changes once made."""
+
+    # Whether `refit` gains from the earlier fit. If not, the two can run at the same time.
+    builds_on_earlier_fit: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

@@ -28,6 +28,8 @@ PULL = 2.0  # towards the usual mix, in rows' worth of log loss
 
 @dataclass(frozen=True)
 class Blend(Classifier):
+    builds_on_earlier_fit = True
+
     subword: Subword
     maxent: VectorMaxEnt
     neighbours: Neighbours

@@ -21,6 +21,8 @@ WINDOW = 5
 
 
 class MaxEnt(Linear):
+    builds_on_earlier_fit = True
+
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         return cls._solve(examples, settings, None)

@@ -34,3 +34,22 @@ class BagLabels:
 
     def commonest_entries(self, most: int) -> Ints:
         return best_in_groups(self.entry_bags, self.entry_rows.astype(np.float64), most)
+
+    def usual_labels(self) -> Ints:
+        """For each row, the commonest label of its bag."""
+        return self.entry_labels[self.commonest_entries(1)][self.bag_of_row]
+
+    def outvoted_rows(self) -> Bools:
+        return ~self._leading_entries()[self.entry_of_row] & self.ambiguous()[self.bag_of_row]
+
+    def contested_rows(self) -> Bools:
+        """The rows whose bag has another label at least as often as theirs."""
+        tied = np.bincount(self.entry_bags, self._leading_entries()) > 1
+        contested: Bools = self.outvoted_rows() | (tied & self.ambiguous())[self.bag_of_row]
+        return contested
+
+    def _leading_entries(self) -> Bools:
+        leading: Bools = (
+            self.entry_rows == self.entry_rows[self.commonest_entries(1)][self.entry_bags]
+        )
+        return leading

@@ -23,6 +23,11 @@ def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
     return (dealt_before + places_in_class(labels, seed)) % folds
 
 
+def held_out_folds(labels: Ints, folds: int, seed: int) -> Ints:
+    """Stratified folds, but -1 for a class's only row, which no other row could teach."""
+    return np.where(np.bincount(labels)[labels] > 1, stratified_folds(labels, folds, seed), -1)
+
+
 def stratified_test(labels: Ints, share: float, seed: int) -> Bools:
     """Which rows to test on. A class of two or more rows is on both sides; a lone row trains."""
     sizes = np.bincount(labels)

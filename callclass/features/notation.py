@@ -6,10 +6,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, filter_runs, owners
+from callclass.arrays import Floats, Ints, filter_runs, lengths_of, offsets_of, ranges, run_blocks
 from callclass.features.terms import Grams, Terms
 from callclass.text.recipe import MAX_NGRAMS
-from callclass.text.tokeniser import ALONE, Cutter, role_between_spaces
+from callclass.text.tokeniser import ALONE, BLOCK_CHARACTERS, Cutter, role_between_spaces
 from callclass.text.tokens import Tokens, spell_rows
 
 _WORD = r"[^\s+:]++"
@@ -35,23 +35,31 @@ def write_features(terms: Terms) -> list[str]:
     pieces = [word + ending for ending in ("", "+", ":1 ") for word in words]
     spelt = []
     for grams in terms.grams:
+        # A piece for each word, of which the last carries the usual value. Others take one more.
         ids = grams.ids.T + len(words)
-        if (grams.values == 1).all():
-            ids[:, -1] += len(words)
-        else:
-            ids[:, -1] -= len(words)
-            values, numbers = np.unique(grams.values, return_inverse=True)
-            ids = np.column_stack([ids, numbers + len(pieces)])
-            pieces += [f":{value:.{6 if value < 1 else 9}g} " for value in values.tolist()]
-        spelt.append((ids.ravel(), grams.offsets * ids.shape[1]))
+        unusual = np.flatnonzero(grams.values != 1)
+        ids[:, -1] += len(words)
+        ids[unusual, -1] -= 2 * len(words)
+        values, numbers = np.unique(grams.values[unusual], return_inverse=True)
+        flat = np.insert(ids.ravel(), (unusual + 1) * ids.shape[1], numbers + len(pieces))
+        pieces += [f":{value:.{6 if value < 1 else 9}g} " for value in values.tolist()]
+        spelt.append((flat, grams.offsets * ids.shape[1] + np.searchsorted(unusual, grams.offsets)))
     # Each row's words, then its pairs, and so on.
-    order = np.argsort(np.concatenate([owners(offsets) for _, offsets in spelt]), kind="stable")
-    ordered = np.concatenate([ids for ids, _ in spelt]).take(order)
-    return spell_rows(pieces, ordered, np.sum([offsets for _, offsets in spelt], axis=0))
+    offsets = np.sum([own for _, own in spelt], axis=0)
+    ordered, starts = np.empty(offsets[-1], dtype=np.int64), offsets[:-1].copy()
+    for flat, own in spelt:
+        ordered[ranges(starts, np.diff(own))] = flat
+        starts += np.diff(own)
+    return spell_rows(pieces, ordered, offsets)
 
 
 def read_features(rows: Sequence[str]) -> Terms:
     """Undo `write_features`, for rows that match FEATURES_PATTERN. A bare term counts once."""
+    blocks = run_blocks(offsets_of(lengths_of(rows)), BLOCK_CHARACTERS)
+    return Terms.joined([_read_block(rows[block]) for block in blocks])
+
+
+def _read_block(rows: Sequence[str]) -> Terms:
     tokens = _CUTTER.cut(rows)
     # Three spare entries let every look ahead and behind stay in range.
     plus, colon = (np.append(tokens.ids == _id_of(tokens, sign), [False] * 3) for sign in "+:")

@@ -1,10 +1,22 @@
 """Word n-grams with values: the features of a batch before a vocabulary numbers them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints, filter_runs, offsets_of, owners, ranked, take_runs
+from callclass.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    filter_runs,
+    joined_runs,
+    offsets_of,
+    owners,
+    pooled,
+    ranked,
+    take_runs,
+)
 from callclass.hashing import distinct, sequence_keys
 from callclass.text.recipe import MAX_NGRAMS
 from callclass.text.tokeniser import spaceless
@@ -63,6 +75,24 @@ class Terms:
             runs = _windows(tokens.ids, tokens.offsets, longest + 1)
             grams.append(runs.where(np.logical_and.reduce(is_character.take(runs.ids))))
         return Terms([*tokens.words, START, END] if extras else tokens.words, tuple(grams))
+
+    @staticmethod
+    def joined(parts: "Sequence[Terms]") -> "Terms":
+        if len(parts) == 1:
+            return parts[0]
+        words, numbers = pooled([part.words for part in parts])
+        joined = []
+        for length in range(1, max(len(part.grams) for part in parts) + 1):
+            own = [part.of_length(length) for part in parts]
+            ids = np.hstack([n.take(grams.ids) for n, grams in zip(numbers, own, strict=True)])
+            values = np.concatenate([grams.values for grams in own])
+            joined.append(Grams(ids, values, joined_runs([grams.offsets for grams in own])))
+        return Terms(words, tuple(joined))
+
+    def of_length(self, length: int) -> Grams:
+        if length <= len(self.grams):
+            return self.grams[length - 1]
+        return counted_once(np.zeros((length, 0), dtype=np.int32), 0 * self.grams[0].offsets)
 
     def take(self, rows: Ints) -> "Terms":
         return Terms(self.words, tuple(grams.take(rows) for grams in self.grams))

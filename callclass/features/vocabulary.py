@@ -76,10 +76,7 @@ class Vocabulary:
 
     def locate(self, terms: Terms, length: int) -> Located:
         width = self.grams[length - 1].shape[1]
-        if length > len(terms.grams):
-            nothing = np.zeros(0, dtype=np.int32)
-            return Located(nothing, nothing.astype(np.float32), 0 * terms.grams[0].offsets, width)
-        grams = terms.grams[length - 1]
+        grams = terms.of_length(length)
         if length == 1:
             columns = self.word_columns(terms.words).take(grams.ids[0])
         else:

@@ -66,7 +66,7 @@ class Calibration:
             return Calibration(_PRIOR_TEMPERATURE, _UNCHECKED, _STRAIGHT, _blind_ceiling(0, 0))
         rows, classes = np.arange(len(held.labels)), held.scores.shape[1]
         weights = held.weights / held.weights.mean()
-        temperature = _best_temperature(held.scores, held.labels, weights)
+        temperature = best_temperature(held.scores, held.labels, weights)
         right = (held.scores.argmax(axis=1) == held.labels).astype(np.float64)
         stripped = held.scores.copy()
         stripped[rows, held.labels] = stripped.min(axis=1) - 1e3 * temperature
@@ -166,7 +166,7 @@ def _weighed(columns: Floats, parameters: Floats) -> Floats:
     return total
 
 
-def _best_temperature(scores: Floats, labels: Ints, weights: Floats) -> float:
+def best_temperature(scores: Floats, labels: Ints, weights: Floats) -> float:
     """The least log loss, with a floor under it so that a few wild rows do not decide."""
     count = max(1000, 200_000 // scores.shape[1])
     rows = np.arange(0, len(labels), -(-len(labels) // count))

@@ -13,7 +13,7 @@ from callclass.streams.reader import Chunk, Reader, Source
 from callclass.streams.writer import Columns, Destination, RowWriter
 
 if TYPE_CHECKING:
-    from callclass.streams.workers import Workers
+    from callclass.workers import Workers
 
 Annotate: TypeAlias = Callable[[Batch], Columns]
 
@@ -89,6 +89,6 @@ def run_filter(
 
 
 def _start(answer: Callable[[Chunk], _Answer], jobs: int) -> "Workers[Chunk, _Answer]":
-    from callclass.streams.workers import Workers
+    from callclass.workers import Workers
 
     return Workers(answer, jobs)

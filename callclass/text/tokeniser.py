@@ -20,7 +20,7 @@ INSIDE, OPENS, CLOSES, LETTER, JOINS, GAP = 1, 2, 4, 8, 16, 32
 WORD_LETTER = INSIDE | LETTER
 ALONE = INSIDE | OPENS | CLOSES
 
-_BLOCK_CHARACTERS = 1 << 20
+BLOCK_CHARACTERS = 1 << 20
 _APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, joiners, direction marks and variation selectors: they do not end a word.
 _INVISIBLE = re.compile("[\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
@@ -47,7 +47,7 @@ class Cutter:
         return Tokens.joined(
             [
                 self._cut_block(texts[rows], offsets[rows.start : rows.stop + 1])
-                for rows in run_blocks(offsets, _BLOCK_CHARACTERS)
+                for rows in run_blocks(offsets, BLOCK_CHARACTERS)
             ]
         )
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from callclass.arrays import (
     Ints,
     filter_runs,
+    joined_runs,
     numbered,
     offsets_of,
     owners,
     pick,
+    pooled,
     ranked,
     take_runs,
 )
@@ -33,11 +34,9 @@ class Tokens:
     def joined(parts: "Sequence[Tokens]") -> "Tokens":
         if len(parts) == 1:
             return parts[0]
-        words, numbers = numbered(list(chain.from_iterable(part.words for part in parts)))
-        starts = offsets_of(np.array([len(part.words) for part in parts]))
-        ids = [numbers[start:].take(part.ids) for start, part in zip(starts, parts, strict=False)]
-        lengths = [np.diff(part.offsets) for part in parts]
-        return Tokens(words, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
+        words, numbers = pooled([part.words for part in parts])
+        ids = [own.take(part.ids) for own, part in zip(numbers, parts, strict=True)]
+        return Tokens(words, np.concatenate(ids), joined_runs([part.offsets for part in parts]))
 
     def take(self, rows: Ints) -> "Tokens":
         positions, offsets = take_runs(self.offsets, rows)

@@ -7,7 +7,7 @@ import numpy as np
 from callclass.arrays import Bools, Floats, Ints
 from callclass.classifiers.registry import DEFAULT_ALGORITHM, configure
 from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train, sharpened
-from callclass.evaluation.splits import first_of_each_class, stratified_folds
+from callclass.evaluation.splits import first_of_each_class, held_out_folds
 from callclass.feedback import track
 from callclass.model.extractor import Utterances
 from callclass.workflows.corpus import Corpus
@@ -77,7 +77,7 @@ def _anchors(corpus: Corpus, seed: int) -> Corpus:
 
 def _hidden_folds(labels: Ints, seed: int) -> list[Bools]:
     """Labels to hide in turn. A class's only one stays, so with one a class there are none."""
-    folds = np.where(np.bincount(labels)[labels] > 1, stratified_folds(labels, FOLDS, seed), -1)
+    folds = held_out_folds(labels, FOLDS, seed)
     needed = 1 + int(np.searchsorted(np.bincount(folds + 1)[1:].cumsum(), ENOUGH_HIDDEN))
     return [folds == fold for fold in np.unique(folds[folds >= 0])[:needed]]
 

@@ -9,7 +9,7 @@ import numpy as np
 from callclass.arrays import Bools, Floats, Ints, pick
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.registry import Settings, Value
-from callclass.evaluation.splits import stratified_folds
+from callclass.evaluation.splits import held_out_folds
 from callclass.features.selection import best_terms
 from callclass.features.subwords import Subwords
 from callclass.features.terms import Terms
@@ -18,6 +18,7 @@ from callclass.model.calibration import Calibration, HeldOut
 from callclass.model.extractor import Extractor
 from callclass.model.featuriser import Featuriser, known_share, terms_for
 from callclass.model.model import Model
+from callclass.workers import meanwhile
 from callclass.workflows.corpus import Corpus
 
 if TYPE_CHECKING:
@@ -61,18 +62,27 @@ class Trainer:
 
     def model(self) -> Model:
         plan, corpus = self.plan, self.corpus
-        classifier, parts = None, []
-        for held in self._calibration_folds() if plan.calibrate else ():
-            classifier = self.fit(~held).tuned(self.examples(held))
-            parts.append(self.held_out(classifier, held))
+        algorithm = plan.settings.algorithm.load()
+        folds = list(self._calibration_folds()) if plan.calibrate else []
+        everything = np.ones(len(corpus), dtype=np.bool_)
+        if folds and algorithm.builds_on_earlier_fit:
+            parts = []
+            for held in folds:
+                earlier = self.fit(~held).tuned(self.examples(held))
+                parts.append(self.held_out(earlier, held))
+            classifier = earlier.refit(self.examples(everything), plan.settings, plan.seed)
+        else:
+            classifier, parts = meanwhile(
+                lambda: self.fit(everything),
+                lambda held: self.held_out(self.fit(~held), held),
+                folds,
+            )
         held_out = HeldOut.joined(parts) if parts else None
-        everything = self.examples(np.ones(len(corpus), dtype=np.bool_))
-        fit = classifier.refit if classifier else plan.settings.algorithm.load().fit
         return Model(
             plan.settings,
             corpus.names,
             self.featuriser,
-            fit(everything, plan.settings, plan.seed),
+            classifier,
             Calibration.fit(held_out),
             np.bincount(corpus.labels, minlength=self._classes),
             (),
@@ -110,11 +120,10 @@ class Trainer:
         return HeldOut(verdict.scores, support, known, corpus.labels[held], corpus.weights[held])
 
     def _calibration_folds(self) -> Iterator[Bools]:
-        """As few folds as give enough held-out rows. A class's only row is never held out."""
+        """As few folds as give enough held-out rows."""
         labels = self.corpus.labels
         count = max(CALIBRATION_FOLDS, -(-len(labels) // MOST_HELD_OUT))
-        folds = stratified_folds(labels, count, self.plan.seed)
-        folds[np.bincount(labels)[labels] == 1] = -1
+        folds = held_out_folds(labels, count, self.plan.seed)
         total = 0
         for fold in range(count):
             held = folds == fold

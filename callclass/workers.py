@@ -3,17 +3,19 @@
 import os
 import signal
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Generic, NoReturn, TypeVar
 
 from callclass.errors import CallclassError
+from callclass.threads import available_jobs
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
+Own = TypeVar("Own")
 
-_DIED = "a worker process died, perhaps for lack of memory; try --jobs 1"
+_DIED = "a worker process died, perhaps for lack of memory"
 _ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
 
@@ -91,3 +93,25 @@ class Workers(Generic[Task, Answer]):
                     connection.send(error)
         finally:
             os._exit(0)
+
+
+def in_processes(work: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer]:
+    """The answers in order, worked out on the available cores."""
+    if available_jobs() == 1:
+        return list(map(work, tasks))
+    with closing(Workers(work, available_jobs())) as workers:
+        return [*(answer for task in tasks for answer in workers.submit(task)), *workers.drain()]
+
+
+def meanwhile(
+    own: Callable[[], Own], work: Callable[[Task], Answer], tasks: Sequence[Task]
+) -> tuple[Own, list[Answer]]:
+    """Do `own` and the first of the tasks here, while a worker does the larger rest."""
+    kept = (len(tasks) - 1) // 2
+    if available_jobs() == 1 or not tasks:
+        return own(), list(map(work, tasks))
+    with closing(
+        Workers[int, list[Answer]](lambda start: list(map(work, tasks[start:])), 1)
+    ) as worker:
+        worker.submit(kept)
+        return own(), [*map(work, tasks[:kept]), *worker.drain()[0]]
