@@ -23,10 +23,9 @@ SHORTEST, LONGEST = 2, 5
 LETTERS_READ = 32  # of any one word
 FEW_ROWS, MANY_ROWS = 500, 10_000
 WORD_LENGTH = 1.5
-WHOLE_WORD = 1.3  # a word's own weight, against that of one of its letter n-grams
 # With few rows, and with many. The fewer there are, the less can be learnt from pairs.
 PHRASE_LENGTH = 0.6, 0.9
-IDF_POWER = 0.75, 0.5  # below 1, since Adagrad favours rare terms already
+IDF_POWER = 1.0, 0.5  # with many rows, Adagrad favours rare terms already
 
 
 def for_size(rows: int, setting: tuple[float, float]) -> float:
@@ -97,7 +96,7 @@ class Subwords:
     def _spelling(self, terms: Terms, vocabulary: Vocabulary) -> Spelling:
         """A word's features are the word itself and its letter n-grams."""
         columns = vocabulary.word_columns(terms.words)
-        idf = self.term_idf.take(columns + 1) * np.float32(WHOLE_WORD)
+        idf = self.term_idf.take(columns + 1)
         blocks = [Located(columns, idf, np.arange(len(columns) + 1), vocabulary.starts()[1])]
         squares = idf * idf
         if len(self.gram_keys):

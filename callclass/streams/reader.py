@@ -6,7 +6,14 @@ from dataclasses import dataclass, field, replace
 from callclass.errors import CallclassError
 from callclass.streams.bad_rows import BadRows, MostlyBadError
 from callclass.streams.batch import BadRow, Batch, Format, Parsed, Parser, rows_except
-from callclass.streams.blocks import LineError, is_decoded, line_blocks, oversized, undecodable
+from callclass.streams.blocks import (
+    MAX_RECORD_BYTES,
+    LineError,
+    is_decoded,
+    line_blocks,
+    oversized,
+    undecodable,
+)
 from callclass.streams.fields import Field, label_field, text_field
 from callclass.streams.files import STANDARD, input_name, open_input
 from callclass.streams.opening import Opening
@@ -128,18 +135,24 @@ class _Chunker:
         self._text, self._line = "", 1
 
     def chunks(self, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
-        parser = None
+        parser, unfinished = None, 0
         try:
             for block in blocks:
-                if block is None:
-                    yield None
-                    continue
-                self._text += block
-                if parser := parser or self._read_header():
+                self._text += block or ""
+                parser = parser or self._read_header()
+                # A record that goes on and on is looked at again only as it doubles.
+                is_due = len(self._text) > (2 * unfinished if block else unfinished)
+                is_due = is_due or bool(
+                    block and (not unfinished or len(self._text) > MAX_RECORD_BYTES)
+                )
+                if parser and is_due:
                     yield self._cut(parser, parser.whole_records(self._text))
                     while oversized(self._text):  # an unclosed quote: its line is a bad row
                         yield self._cut(parser, self._text.index("\n") + 1)
                         yield self._cut(parser, parser.whole_records(self._text))
+                    unfinished = len(self._text)
+                if block is None:
+                    yield None
         except LineError as error:
             line = self._line + self._text.count("\n") + error.lines_ahead
             raise CallclassError(f"{self._opening.source}:{line}: {error}") from None

@@ -112,4 +112,5 @@ def _cross_validate(trainer: Trainer, trusted: Bools, seed: int) -> tuple[Ints, 
 def _doubt(chance: Floats, classes: int) -> Floats:
     """By Bayes' rule: a slip picks any other label, and a true label follows the model."""
     slip = SLIP_RATE * (1 - chance) / max(1, classes - 1)
-    return slip / (slip + (1 - SLIP_RATE) * chance)
+    doubt: Floats = slip / (slip + (1 - SLIP_RATE) * chance)
+    return doubt

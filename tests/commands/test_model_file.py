@@ -1,4 +1,5 @@
 import json
+import re
 import resource
 import zlib
 from pathlib import Path
@@ -55,7 +56,8 @@ def test_a_model_can_be_gzipped_or_piped(model):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_missing_or_misshapen_array_is_refused(algorithm):
     header, arrays = read_container(str(KEPT / f"1-{algorithm}.model"))
-    for name in (name for name in arrays if not name.endswith("grams2")):
+    # A model need have no pairs, and a later round of boosting may share the first's arrays.
+    for name in (name for name in arrays if not re.search("grams2|classifier/[1-9]", name)):
         rest = {key: array for key, array in arrays.items() if key != name}
         for changed in rest, {**arrays, name: np.zeros((2, 2, 2, 2), arrays[name].dtype)}:
             with open_output("m") as sink:
