@@ -10,6 +10,7 @@ from callclass.cli.options import (
     token_options,
     writes,
 )
+from callclass.errors import UsageError
 from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
@@ -43,6 +44,8 @@ def audit(
     of words have another label at least as often, and disputed if a cross-validated model finds
     the label very unlikely. The score, from 0 to 1, is that model's doubt.
     """
+    if table == "bags" and (encoder or text != TextOptions()):
+        raise UsageError("--table bags uses no model, so it takes no text option or --encoder")
     from callclass.workflows.audit import audit_bags, audit_rows
     from callclass.workflows.corpus import read_corpus
     from callclass.workflows.recipes import Wishes

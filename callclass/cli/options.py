@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import product
 from typing import Any, TypeAlias
 
 import click
@@ -21,6 +22,7 @@ Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
 
 FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
+OUTPUT_FILE = click.Path(readable=False, allow_dash=True)
 
 
 class Share(click.FloatRange):
@@ -93,7 +95,10 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
             help="Goes before callclass's own column names.",
         ),
         click.option(
-            "--bad-rows", type=FILE, metavar="FILE", help="Set unreadable rows aside, and go on."
+            "--bad-rows",
+            type=OUTPUT_FILE,
+            metavar="FILE",
+            help="Set unreadable rows aside, and go on.",
         ),
     ]
 
@@ -105,8 +110,7 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
                 given.pop("columns"),
                 given.pop("bad_rows"),
             )
-            if bad_path:
-                _require_own_file(bad_path)
+            _check_files()
             with setting_aside(bad_path) as bad_rows:
                 source = Source(
                     files or (STANDARD,),
@@ -134,22 +138,37 @@ def _column_option(role: str, kind: str) -> Decorator:
     )
 
 
-def _require_own_file(bad_path: str) -> None:
+def _check_files() -> None:
+    """Stdin can be read once, and only the main input may be replaced by the output."""
     context = click.get_current_context()
-    if bad_path == STANDARD == context.params.get("output"):
-        raise UsageError("--bad-rows and the output cannot both go to stdout")
+    inputs: list[tuple[click.Parameter, str]] = []
+    outputs: list[tuple[click.Parameter, str]] = []
     for parameter in context.command.params:
-        value = context.params.get(parameter.name or "")
-        if parameter.type is FILE and parameter.name != "bad_rows" and value:
-            for path in value if isinstance(value, tuple) else [value]:
-                if same_file(bad_path, path):
-                    raise UsageError(f"--bad-rows would overwrite {path}; name another file")
+        value = context.params.get(parameter.name or "") or ()
+        paths = value or [STANDARD] if parameter.name == "files" else value
+        if parameter.type in (FILE, OUTPUT_FILE):
+            named = inputs if parameter.type is FILE else outputs
+            named += [(parameter, path) for path in ([paths] if isinstance(paths, str) else paths)]
+    for files, stream in (inputs, "stdin"), (outputs, "stdout"):
+        if (
+            len(
+                users := [
+                    p.opts[0].replace("files", "the rows") for p, path in files if path == STANDARD
+                ]
+            )
+            > 1
+        ):
+            raise UsageError(f"{' and '.join(users)} cannot both use {stream}; name a file")
+    for (writer, target), (other, path) in product(outputs, inputs + outputs):
+        in_place = other.name == "files" and writer.name != "bad_rows"
+        if writer is not other and not in_place and same_file(target, path):
+            raise UsageError(f"{writer.opts[0]} would overwrite {path}; name another file")
 
 
 output_option = click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=OUTPUT_FILE,
     default=STANDARD,
     show_default=False,
     metavar="FILE",

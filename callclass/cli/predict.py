@@ -2,7 +2,6 @@ import click
 
 from callclass.cli.options import FILE, Share, examples, jobs_option, reads, writes
 from callclass.errors import UsageError
-from callclass.streams.files import STANDARD, same_file
 from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 
@@ -53,10 +52,6 @@ def predict(
     reject = min(REJECT, accept) if reject is None else reject
     if reject > accept:
         raise UsageError("--reject cannot be above --accept")
-    if model == STANDARD and STANDARD in source.paths:
-        raise UsageError("the model and the rows cannot both come from stdin")
-    if same_file(destination.sink.path, model):
-        raise UsageError(f"-o would overwrite the model {model}; name another file")
     from callclass.model.model import load_model
     from callclass.workflows.label import Routing, label
 

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from callclass.cli.options import FILE, Share, examples, layout_options, reads, seed_option
+from callclass.cli.options import OUTPUT_FILE, Share, examples, layout_options, reads, seed_option
 from callclass.errors import UsageError
-from callclass.streams.files import open_output, same_file
+from callclass.streams.files import open_output
 from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 
@@ -18,8 +18,10 @@ TEST_SHARE = 0.1
         "callclass split day.jsonl --group-column caller --train a.jsonl --test b.jsonl",
     )
 )
-@click.option("--train", type=FILE, required=True, metavar="FILE", help="For the training rows.")
-@click.option("--test", type=FILE, required=True, metavar="FILE", help="For the test rows.")
+@click.option(
+    "--train", type=OUTPUT_FILE, required=True, metavar="FILE", help="For the training rows."
+)
+@click.option("--test", type=OUTPUT_FILE, required=True, metavar="FILE", help="For the test rows.")
 @click.option(
     "--test-share",
     type=Share(ends=False),
@@ -52,8 +54,6 @@ def split(
     """
     if per_class and (group_column or test_share):
         raise UsageError("--per-class goes with neither --group-column nor --test-share")
-    if same_file(train, test) or train == test != "/dev/null":
-        raise UsageError("--train and --test name one file")
     with open_output(train) as train_sink, open_output(test) as test_sink:
         from callclass.workflows.split import split
 

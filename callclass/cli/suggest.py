@@ -1,8 +1,6 @@
 import click
 
 from callclass.cli.options import FILE, encoder_option, examples, reads, seed_option, writes
-from callclass.errors import UsageError
-from callclass.streams.files import STANDARD, same_file
 from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 
@@ -48,11 +46,6 @@ def suggest(
     unlike each other. Adds similar_rows (how many calls each stands for; largest first) and,
     if there is none, an empty label column. Fill that in and give the file to train.
     """
-    if [model, *exclude].count(STANDARD) + (STANDARD in source.paths) > 1:
-        raise UsageError("only one of the pool, the model and --exclude can come from stdin")
-    for path in filter(None, (model, *exclude)):
-        if same_file(destination.sink.path, path):
-            raise UsageError(f"-o would overwrite {path}; name another file")
     from callclass.model.model import load_model
     from callclass.workflows.suggest import suggest
 

@@ -72,7 +72,9 @@ class Extractor:
         return self.preprocessor.recipe
 
     def tokens(self, utterances: Utterances) -> Tokens:
-        """Rows that have only features give their single words, in no useful order."""
+        """Features have lost the words' order, so the text stands in for them if it is there."""
+        if utterances.stage == "features" and utterances.texts is not None:
+            return self.preprocessor.tokens(utterances.texts)
         parsed = utterances.parsed()
         if isinstance(parsed, Terms):
             return Tokens(parsed.words, parsed.grams[0].ids[0], parsed.grams[0].offsets)

@@ -33,10 +33,16 @@ def csv_records(columns: Sequence[list[str]]) -> list[str]:
 
 class CsvParser(TableParser):
     def __init__(
-        self, source: str, delimiter: str, names: Sequence[str], fields: Sequence[Field]
+        self,
+        source: str,
+        delimiter: str,
+        names: Sequence[str],
+        fields: Sequence[Field],
+        spaced: bool,
     ) -> None:
+        """`spaced` says that a space after a delimiter is no part of the cell."""
         super().__init__(source, "csv", names, fields)
-        self._delimiter = delimiter
+        self._delimiter, self._spaced = delimiter, spaced
         self._inch_mark = re.compile(rf'[^"]*[0-9]"(?:{delimiter}|$)')
 
     def whole_records(self, text: str) -> int:
@@ -75,7 +81,9 @@ class CsvParser(TableParser):
         while start < len(lines):
             base = start
             rest = map(lines.__getitem__, range(base, len(lines)))
-            reader = csv.reader(rest, delimiter=self._delimiter, strict=True)
+            reader = csv.reader(
+                rest, delimiter=self._delimiter, skipinitialspace=self._spaced, strict=True
+            )
             outcome: bool | None = False
             try:
                 for cells in reader:
@@ -92,11 +100,21 @@ class CsvParser(TableParser):
             start += 1
 
     def _merges_rows(self, lines: list[str], cells: list[str]) -> bool:
-        """Whether a record of several lines is really a stray quote, closed by one like 55"."""
+        """Whether a record of several lines is really rows between two stray quotes.
+
+        It is if it ends in a whole row with an inch mark, as in 55", or if three or more lines
+        each look like a row that a program wrote.
+        """
         width = len(self.names)
+        is_row = [line.count(self._delimiter) == width - 1 for line in lines if line.strip()]
+        is_prose = f"{self._delimiter} " in "".join(lines)
         return len(cells) != width or (
-            all(line.count(self._delimiter) == width - 1 for line in lines)
-            and bool(self._inch_mark.match(lines[-1]))
+            width > 1
+            and is_row[-1]
+            and (
+                bool(self._inch_mark.match(lines[-1]))
+                or (all(is_row) and len(is_row) > 2 and not is_prose)
+            )
         )
 
 

@@ -1,7 +1,7 @@
 """What a command wants from each row, and how the columns that hold it are found."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -49,23 +49,27 @@ class Field:
         wanted = " or ".join(map(repr, self.chosen)) or self.role
         return ColumnError(f"no {wanted} {noun} among {listed(names)}; {self.advice}")
 
-    def misfits(self, values: list[str]) -> dict[int, str]:
+    def misfits(self, fields: Mapping[str, list[str]]) -> dict[int, str]:
         """The rows whose value does not match the pattern, each with what is wrong."""
         if not self.pattern:
             return {}
+        values, labels = fields.get(self.role, []), fields.get("label")
         matches = re.compile(self.pattern).fullmatch
         wrong = {value for value in set(values) if not matches(value)}
         return {
             row: f"the {self.role} is {value[:60]!r}; write {self.shape}"
             for row, value in enumerate(values if wrong else [])
-            if value in wrong
+            # A row with no label will be left out, so its other cells may be empty too.
+            if value in wrong and (value or not labels or labels[row].strip())
         }
 
 
 TEXT_NAMES = ("text", "utterance", "transcript", "sentence")
 LABEL_NAMES = ("label", "category", "intent", "class", "reason")
 # A decimal comma is left out on purpose: 1,500 could mean two things.
-NUMBER_PATTERN = r"\s*\+?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?:-[0-9]+|\+?0?[0-9]))?\s*"
+NUMBER_PATTERN = (
+    r"\s*\+?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?:-[0-9]+|\+?0?[0-9]{1,2}))?\s*"
+)
 
 
 def text_field(

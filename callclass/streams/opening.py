@@ -35,6 +35,7 @@ class Opening:
     format: Format | None
     columns: Sequence[str]  # from --columns
     fields: Sequence[Field]
+    is_side_file: bool = False  # such as a pool, to which --format and --columns do not apply
     _titles: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -49,10 +50,10 @@ class Opening:
         if self.format == "lines" or not self._is_table(line):
             return self._plain_lines(), True
         if self.columns:
-            return (self._headless(line), True) if line.strip() else None
+            return (self._headless(line), True) if line.strip() or len(self.columns) == 1 else None
         for delimiter in self._delimiters(line):
             try:
-                parser = self._table(delimiter, _header(line, delimiter))
+                parser = self._table(delimiter, _header(line, delimiter), f"{delimiter} " in line)
             except ColumnError:
                 continue
             self._note_header(parser)
@@ -90,6 +91,8 @@ class Opening:
                 advice += ", or another --format"
             elif not self._known_table():
                 advice += ", or --format lines if each line is a text"
+            if self.is_side_file:
+                advice = ", or give this file a header line"
             raise CallclassError(f"{self.source}:{number}: {error}{advice}") from None
 
     def _known_table(self) -> bool:
@@ -124,10 +127,10 @@ class Opening:
         usual = _DELIMITERS[self.format]
         return "".join(sorted("\t,;", key=lambda each: (each not in usual, -line.count(each))))
 
-    def _table(self, delimiter: str, names: Sequence[str]) -> TableParser:
+    def _table(self, delimiter: str, names: Sequence[str], spaced: bool = False) -> TableParser:
         if delimiter == "\t":
             return TsvParser(self.source, "tsv", names, self.fields)
-        return CsvParser(self.source, delimiter, names, self.fields)
+        return CsvParser(self.source, delimiter, names, self.fields, spaced)
 
     def _headless(self, line: str) -> TableParser:
         delimiters = self._delimiters(line) if len(self.columns) > 1 else _DELIMITERS[self.format]

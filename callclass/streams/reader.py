@@ -32,6 +32,7 @@ class Source:
     prefix: str = ""
     bad_rows: BadRows = field(default_factory=BadRows)
     usual_text: Sequence[str] = ()  # tried before the usual names, if none is chosen
+    is_side_file: bool = False
 
     def text(self, unless: Sequence[str] = ()) -> Field:
         return text_field(self.text_columns, self.usual_text, unless)
@@ -46,7 +47,9 @@ class Source:
     def beside(self, path: str) -> "Source":
         """Another file of texts, such as a pool, whose layout may differ."""
         usual = (*self.text_columns, *self.usual_text)
-        return Source((path,), None, self.encoding, (), (), (), self.prefix, self.bad_rows, usual)
+        return Source(
+            (path,), None, self.encoding, (), (), (), self.prefix, self.bad_rows, usual, True
+        )
 
     def name(self) -> str:
         more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
@@ -75,7 +78,7 @@ class Chunk:
         for batch in parsed.batches:
             faults: dict[int, str] = {}
             for wanted in self.fields:
-                faults.update(wanted.misfits(batch.fields.get(wanted.role, [])))
+                faults.update(wanted.misfits(batch.fields))
             if not decoded:
                 faults.update(
                     (i, problem) for i, r in enumerate(batch.records) if not is_decoded(r)
@@ -131,7 +134,9 @@ class _Chunker:
 
     def __init__(self, source: Source, fields: Sequence[Field], path: str) -> None:
         self._source, self._fields = source, fields
-        self._opening = Opening(input_name(path), source.format, source.columns, fields)
+        self._opening = Opening(
+            input_name(path), source.format, source.columns, fields, source.is_side_file
+        )
         self._text, self._line = "", 1
 
     def chunks(self, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:

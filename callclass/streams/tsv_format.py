@@ -45,7 +45,7 @@ class LinesParser(TableParser):
         name = '"?(?:{})"?'.format("|".join(map(re.escape, text_names)))
         self._tab_header = re.compile(rf"(?i)(?:.*\t *{name} *(?:\t.*)?| *{name} *\t.*)")
         self._other_start = re.compile(
-            rf'(?i)\s*\{{\s*".*|(?:[^\s,;]*[,;])+{name}(?:[,;].*)?|{name}(?:[,;][^\s,;]+)+'
+            rf'(?i)\s*\{{\s*".*|(?:[^,;]*[,;])+{name}(?:[,;].*)?|{name}(?:[,;]\S[^,;]*)+'
         )
         self._guessed = bool(text_names)
 

@@ -27,6 +27,8 @@ class WordFile:
 class Recipe:
     """Steps in the order that they run. `ngrams` is None until features are made."""
 
+    # Where the text came from. It changes no token, so recipes that differ in it are equal.
+    text_column: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     lemmatize: str | None = None
     stopwords: str | WordFile | None = None
     stem: str | None = None
@@ -57,6 +59,8 @@ class Recipe:
 
 
 def spell_step(name: str, value: object) -> str:
+    if isinstance(value, tuple):
+        value = ",".join(quote(column, errors="surrogateescape") for column in value)
     return name.replace("_", "-") + ("" if value is True else f"={value}")
 
 
@@ -65,6 +69,8 @@ def _parse_step(step: str) -> tuple[str, Any]:
     path, _, digest = value.rpartition("@")
     if name in ("bag", "binary") and not value:
         return name, True
+    if name == "text-column":
+        return "text_column", tuple(unquote(c, errors="surrogateescape") for c in value.split(","))
     if name == "ngrams" and 1 <= int(value) <= MAX_NGRAMS:
         return name, int(value)
     if name in ("stopwords", "term-classes") and path:

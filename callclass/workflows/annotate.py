@@ -1,5 +1,6 @@
 """The jobs of `preprocess` and `featurize`."""
 
+from dataclasses import replace
 from functools import cache
 
 from callclass.model.extractor import Extractor, Stage
@@ -29,9 +30,11 @@ def advance(
     def annotate(batch: Batch) -> Columns:
         arrived = arrival(batch.fields, batch.source)
         extractor = extractor_for(arrived.utterances.stage, arrived.recipe)
+        column = tuple(source.text_columns) or (arrived.recipe or Recipe()).text_column
         return {
             source.prefix + stage: extractor.spelt(arrived.utterances, stage),
-            source.prefix + "recipe": [str(extractor.recipe)] * len(batch),
+            source.prefix + "recipe": [str(replace(extractor.recipe, text_column=column))]
+            * len(batch),
         }
 
     fields = utterance_fields(source, earlier)

@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints
+from callclass.arrays import Floats, Ints, pick
 from callclass.errors import CallclassError
+from callclass.feedback import note
 from callclass.model.extractor import Utterances
-from callclass.streams.fields import NUMBER_PATTERN, Field, named_field
+from callclass.streams.fields import NUMBER_PATTERN, Field, listed, named_field
 from callclass.streams.reader import Source
 from callclass.streams.table import Table, read_table
 from callclass.text.labels import Labels
 from callclass.text.recipe import Recipe
 from callclass.workflows.stages import table_arrival, utterance_fields
+
+_HEAVIEST = 1e9
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,24 @@ def read_corpus(
     rows = labels.labelled_rows(table.name)
     weights = np.ones(len(table))
     if weight_column:
-        weights = np.array(table.fields["weight"], dtype=np.float64)
-        rows = rows[weights[rows] > 0]
-        if not len(rows):
+        weights[rows] = np.array(pick(table.fields["weight"], rows), dtype=np.float64)
+        if not weights[rows].any():
             raise CallclassError(f"{table.name}: every labelled row has the weight 0")
+        weighed = rows[weights[rows] > 0]
+        if lost := pick(labels.names, np.setdiff1d(labels.ids[rows], labels.ids[weighed])):
+            note(f"{table.name}: left out {listed(lost)}, whose rows all have the weight 0")
+        rows = weighed
+        weights[rows] = _as_calls(weights[rows])
     used, ids = np.unique(labels.ids[rows], return_inverse=True)
     utterances = arrived.utterances if len(rows) == len(table) else arrived.utterances.take(rows)
     corpus = Corpus.of(utterances, ids, weights[rows], [labels.names[index] for index in used])
     return Reading(corpus, arrived.recipe, table, rows)
+
+
+def _as_calls(weights: Floats) -> Floats:
+    """Weights that average less than a call are shares, which smoothing and priors would swamp."""
+    if weights.mean() < 1:
+        weights = weights / weights.mean()
+    if weights.max() > _HEAVIEST:
+        weights = weights * (_HEAVIEST / weights.max())
+    return np.maximum(weights, 1 / _HEAVIEST)

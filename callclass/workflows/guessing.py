@@ -18,6 +18,8 @@ MOST_ANCHORS = 20_000
 FOLDS, ENOUGH_HIDDEN = 5, 400
 # With this many hidden labels, their verdict on the beliefs is half heeded.
 HALF_TRUSTED = 30
+# With no label to hide, a misleading example goes unseen. An encoder is seldom misled.
+UNCHECKED_POWER = 0.97
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def guess_labels(
 
     beliefs = beliefs_given(np.ones(len(anchors), dtype=np.bool_))[len(anchors) :]
     folds = _hidden_folds(anchors.labels, plan.seed) if plan.calibrate else []
-    power = 1.0
+    power = 1.0 if plan.encoder else UNCHECKED_POWER
     if folds:
         trials = [beliefs_given(~hide)[: len(anchors)][hide] for hide in track(folds, "checking")]
         truth = np.concatenate([anchors.labels[hide] for hide in folds])

@@ -36,6 +36,14 @@ def train_with_pool(corpus: Corpus, pool: Utterances, plan: Plan) -> Model:
     if sample.share < 1:
         note(f"using a random {sample.share * len(pool):,.0f} of the pool's {len(pool):,} rows")
     reachable = _reachable_classes(corpus, tokens, sample.tokens)
+    if not reachable.any():
+        if not sample.known_calls:
+            raise CallclassError(
+                "no labelled row has a word that the pool knows; check that --unlabelled names"
+                " calls of the same kind"
+            )
+        note("the pool's new texts share no word with the labelled rows, so it adds nothing")
+        return Trainer(corpus, plan).model()
     unlabelled = pool.take(sample.rows)
     guesses = guess_labels(
         corpus, np.flatnonzero(reachable[corpus.labels]), unlabelled, sample.calls, plan
@@ -59,12 +67,8 @@ def _reachable_classes(corpus: Corpus, tokens: Tokens, pool: Tokens) -> Bools:
     is_shared = np.array([word in pool_words for word in tokens.words], dtype=np.int64)
     shared = run_sums(is_shared[tokens.ids], tokens.offsets)
     reachable = np.bincount(corpus.labels, shared[corpus.said], len(corpus.names)) > 0
-    if not reachable.any():
-        raise CallclassError(
-            "no labelled row has a word that the pool knows; check that --unlabelled names calls"
-            " of the same kind"
-        )
-    if stranded := [corpus.names[index] for index in np.flatnonzero(~reachable)]:
+    stranded = [corpus.names[index] for index in np.flatnonzero(~reachable)]
+    if stranded and reachable.any():
         note(
             f"the pool knows no word of the examples of {listed(stranded)}, so it cannot help"
             " there; add an example in the callers' own words"

@@ -63,7 +63,7 @@ class Predictions:
         confidence = decisions = None
         if "confidence" in table.fields:
             typed, numbers = numbered(table.fields["confidence"])
-            confidence = np.array([float(value.replace(",", ".")) for value in typed])[numbers]
+            confidence = np.array([float(value.replace(",", ".") or 0) for value in typed])[numbers]
         if "decision" in table.fields:
             typed, numbers = numbered(table.fields["decision"])
             decisions = matching(DECISIONS, typed)[numbers]

@@ -156,7 +156,9 @@ def _read_term_classes(path: str) -> tuple[TermClasses, Recipe]:
     if len(words) * len(clusters) > _MOST_MEMBERSHIPS:
         raise CallclassError(f"{path}: too many terms and clusters; {advice}")
     memberships = np.zeros((len(words), len(clusters)), dtype=np.float32)
-    values = np.array(columns["membership"], dtype=np.float32)
+    values = np.array(columns["membership"], dtype=np.float64)
+    if values.max() > 1:
+        raise CallclassError(f"{path}: a membership of {values.max():g} is above 1; {advice}")
     memberships[numbers[typed_rows], cluster_numbers[typed_columns]] = values
     classes = TermClasses(words, clusters, memberships)
     file = _word_file(path, *(array.tobytes() for array in classes.arrays().values()))

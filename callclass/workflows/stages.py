@@ -1,10 +1,12 @@
 """Find how far along the pipe rows have come: text, tokens or features, and by what recipe."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from callclass.errors import CallclassError
 from callclass.features.notation import FEATURES_PATTERN, FEATURES_SHAPE
+from callclass.feedback import note
 from callclass.model.extractor import Extractor, Stage, Utterances
 from callclass.streams.fields import Field
 from callclass.streams.reader import Source
@@ -13,6 +15,7 @@ from callclass.text.recipe import Recipe
 
 LATER_STAGES: tuple[Stage, ...] = ("features", "tokens")
 _UNPREFIXED = "unprefixed "
+_NUMBERS = re.compile(r"[0-9][0-9 ]*")
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def arrival(fields: Mapping[str, list[str]], source: str) -> Arrival:
                 try:
                     recipe = _one_recipe(fields.get(family + "recipe", []), stage)
                     if not recipe and texts:
-                        _refuse_counts(values, texts, stage)
+                        _check_foreign(values, texts, stage, source)
                 except CallclassError as error:
                     raise CallclassError(f"{source}: {error}") from None
                 return Arrival(Utterances(stage, values, texts), recipe)
@@ -109,11 +112,12 @@ def _one_recipe(typed: list[str], stage: Stage) -> Recipe | None:
     return recipes.pop() if recipes else None
 
 
-def _refuse_counts(values: list[str], texts: list[str], stage: Stage) -> None:
-    """Many logs have a `tokens` column that counts them."""
+def _check_foreign(values: list[str], texts: list[str], stage: Stage, source: str) -> None:
+    """Other programs write such columns too: counts of tokens, or their ids."""
+    advice = "if the column is not meant for callclass, give --prefix to pass over it"
     for value, text in zip(values, texts, strict=True):
-        if value.isdecimal() and value not in text:
+        if _NUMBERS.fullmatch(value) and value.split()[0] not in text:
             raise CallclassError(
-                f"the {stage} column holds {value}, which is not from the text; if the column"
-                " is not callclass's, give --prefix to pass over it"
+                f"the {stage} column holds {value[:40]}, which is not from the text; {advice}"
             )
+    note(f"{source}: using the {stage} column, not the text; {advice}")

@@ -80,7 +80,9 @@ def stats(
         bags = texts.bags()
         metrics = _summary(texts, bags, labels)
         if against:
-            others, _ = read_utterances(source.beside(against), extractor, "the input")
+            others, other = read_utterances(source.beside(against), extractor, "the input")
+            if not len(other):
+                raise CallclassError(f"{other.name}: there are no rows")
             metrics |= _overlap(texts, bags, _Texts.of(others, extractor))
         result = metric_table(metrics)
     write_table(destination, result, table.format)

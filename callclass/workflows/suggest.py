@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from callclass.arrays import Ints, row_blocks
+from callclass.arrays import Ints, pick, row_blocks
 from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.errors import CallclassError
 from callclass.feedback import counted, note
 from callclass.model.extractor import Extractor, Utterances
 from callclass.model.featuriser import texts_of
 from callclass.model.model import Model, sound_arithmetic
+from callclass.streams.json_paths import is_path
 from callclass.streams.reader import Source
 from callclass.streams.table import Table, read_table
 from callclass.streams.writer import Destination, Numbers, write_rows
@@ -82,7 +83,16 @@ def suggest(
         source.prefix + "similar_rows": Numbers(f"{n:.0f}" for n in volumes[order] / sample.share),
         **({} if "label" in table.fields else {"label": [""] * len(picks)}),
     }
-    write_rows(destination, table, sample.rows[picks[order]].tolist(), added)
+    rows = sample.rows[picks[order]]
+    write_rows(destination, table, rows.tolist(), {**_nested_text(source, table, rows), **added})
+
+
+def _nested_text(source: Source, table: Table, rows: Ints) -> dict[str, list[str]]:
+    """A text from inside a JSON value gets a column, named by its path so that train finds it."""
+    path = next(iter(source.text_columns or source.usual_text), "")
+    if table.format == "jsonl" and "text" in table.fields and is_path(path, table.names):
+        return {path: pick(table.fields["text"], rows)}
+    return {}
 
 
 def _pool(table: Table, model: Model | None) -> tuple[Utterances, Extractor]:

@@ -93,4 +93,5 @@ def train(
     wishes = Wishes.of(text)
     reading = read_corpus(source, options.weight_column)
     learner = Learner.of(source, reading, settings, wishes, options, calibrate=calibrate)
-    return replace(learner.model(reading.corpus), text_columns=tuple(source.text_columns))
+    columns = tuple(source.text_columns) or (reading.recipe.text_column if reading.recipe else ())
+    return replace(learner.model(reading.corpus), text_columns=columns)

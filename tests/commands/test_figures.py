@@ -42,6 +42,11 @@ def test_the_ending_chooses_the_kind():
     assert "has no chart" in refusal("plot", "-o", "b.png", CALLS)
 
 
+def test_groups_are_not_drawn_as_one(predictions):
+    grouped = run("evaluate", "--table", "thresholds", "--by", "decision", predictions).data
+    assert "one group at a time" in refusal("plot", "-o", "a.png", stdin=grouped)
+
+
 def test_labels_stay_text_in_a_plot():
     picture = run(
         "plot", "--to", "svg", stdin=table("label predicted rows", [(HOSTILE, "$5 or $6", 3)])

@@ -81,8 +81,36 @@ def test_malformed_features_are_a_bad_row():
     assert "stdin:3:" in refusal("train", stdin="label\tfeatures\na\tx:1\nb\ty:-1\n")
 
 
-def test_a_column_that_counts_tokens_is_not_mistaken_for_them(model):
-    line = '{"text": "my remote is dead", "tokens": 4}\n'
+def test_a_column_with_no_recipe_is_used_with_a_note(model):
+    assert "--prefix" in run("predict", "-m", model, stdin="text\tfeatures\nno picture\tDVR\n").err
+
+
+def test_the_text_column_travels_with_the_recipe():
+    Path("a.tsv").write_text(table("label said text", [("a", "my bill", ""), ("b", "tv dead", "")]))
+    shell(
+        "callclass preprocess --text-column said a.tsv | callclass featurize | callclass train -o m"
+    )
+    assert predicted("m", "a.tsv") == ["a", "b"]
+
+
+def test_pools_and_exclusions_work_on_featurized_rows():
+    run("featurize", "--binary", SEEDS, "-o", "seeds.tsv")
+    run("train", "seeds.tsv", "--unlabelled", CALLS, "-o", "chained")
+    run("train", "--binary", SEEDS, "--unlabelled", CALLS, "-o", "direct")
+    assert predicted("chained") == predicted("direct")
+    assert run("suggest", "-m", "direct", "--exclude", "seeds.tsv", SEEDS).rows == []
+
+
+def test_a_sheet_made_from_nested_json_goes_back_into_train():
+    pool = '{"a": {"t": "my bill"}}\n{"a": {"t": "tv dead"}}\n'
+    sheet = run("suggest", "--text-column", "a.t", "--to", "csv", stdin=pool).data
+    run("train", "--text-column", "a.t", "-o", "m", stdin=sheet.replace(b",\n", b",x\n"))
+    assert run("predict", "-m", "m", stdin=pool).column("predicted") == ["x", "x"]
+
+
+@pytest.mark.parametrize("tokens", [4, [50364, 572]])
+def test_a_column_that_counts_or_numbers_tokens_is_not_mistaken_for_them(model, tokens):
+    line = json.dumps({"text": "my remote is dead", "tokens": tokens}) + "\n"
     assert "--prefix" in refusal("predict", "-m", model, stdin=line)
     (row,) = run("predict", "-m", model, "--prefix", "x_", stdin=line).rows
     assert row["x_predicted"] == "remote_not_working"

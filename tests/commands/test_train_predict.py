@@ -33,7 +33,7 @@ def test_a_second_prediction_needs_a_prefix(model, predictions):
 
 
 def test_the_output_cannot_be_the_model(model):
-    assert "overwrite the model" in refusal("predict", "-m", model, "-o", model, TEST, status=2)
+    assert "-o would overwrite" in refusal("predict", "-m", model, "-o", model, TEST, status=2)
 
 
 def test_balance_lifts_a_small_class():
@@ -49,6 +49,43 @@ def test_balance_lifts_a_small_class():
 def test_a_bad_weight_is_a_bad_row(weight):
     rows = table("label text n", [("a", "one", 1), ("b", "two", weight)])
     assert "stdin:3: the weight" in refusal("train", "--weight-column", "n", stdin=rows)
+
+
+@pytest.mark.parametrize("algorithm", ["naive-bayes", "maxent", "c45"])
+def test_weights_that_are_shares_act_like_counts(algorithm):
+    rows = table("label text w", [(*row.values(), 2**-10) for row in read_rows(CALLS)])
+    shares = run("train", "-a", algorithm, "--weight-column", "w", stdin=rows)
+    assert shares.data == run("train", "-a", algorithm, CALLS).data
+
+
+@pytest.mark.parametrize("algorithm", ["subword", "naive-bayes", "adaboost"])
+def test_extreme_zero_and_absent_weights(algorithm):
+    rows = [("a", "my bill", "1e+20"), ("b", "tv dead", "1e-320"), ("c", "gone", 0), ("", "x", "")]
+    done = run(
+        "train",
+        "-a",
+        algorithm,
+        "--weight-column",
+        "w",
+        "-o",
+        "m",
+        stdin=table("label text w", rows),
+    )
+    assert "left out 'c'" in done.err and "Warning" not in done.err
+    assert run("predict", "-m", "m", stdin="bill\n").column("predicted") == ["a"]
+
+
+@pytest.mark.parametrize("options", ["train --unlabelled -", "stats --against -", "predict -m -"])
+def test_stdin_is_not_read_twice(options):
+    assert "cannot both use stdin" in refusal(*options.split(), stdin=CALLS.read_text(), status=2)
+
+
+def test_a_pool_whose_new_texts_are_foreign_adds_nothing():
+    Path("pool").write_text("my bill\nhello there\n")
+    assert (
+        "adds nothing"
+        in run("train", "--unlabelled", "pool", stdin="label\ttext\na\tmy bill\nb\ttv\n").err
+    )
 
 
 def test_a_class_of_one_row_among_many_is_learnt():

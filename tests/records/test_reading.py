@@ -125,6 +125,26 @@ def test_an_unclosed_csv_quote_spoils_one_row(third):
     assert Path("bad").read_text() == 'tv,"blank screen\n'
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,"blank\n2,no picture, at all\n3,the tv is 55"\n',
+        'id,text\n1,"blank\n\n2,no picture\n3,the tv is 55"\n',
+        'text,label\n"blank,tv\ncharged twice,bill\na 55 inch",tv\n',
+    ],
+)
+def test_two_stray_quotes_do_not_merge_the_rows_between_them(content):
+    assert "stdin:2: a quote" in refusal("preprocess", stdin=content)
+
+
+def test_csv_typed_with_a_space_after_each_comma():
+    assert texts('id, text\n1, "my bill, again"\n') == ["my bill, again"]
+
+
+def test_a_blank_first_line_is_a_row_of_a_one_column_table():
+    assert texts("\nmy bill\n", "--columns", "text") == ["", "my bill"]
+
+
 def test_long_and_multiline_csv_fields_are_read_whole():
     text = "word, word\n" * 80_000
     assert texts(f'id,text\n1,"{text}"\n2,next\n') == [text, "next"]
@@ -189,7 +209,7 @@ def test_unseekable_input_gives_the_same_model(model):
         ("text\tText\na\tb\n", ["two columns are called 'text'"]),
         ("id\tsaid\n1\thi\n", ["'id', 'said'", "--text-column", "--columns"]),
         ("March calls\nid\ttext\n1\thi\n", ["stdin:2:", "--format"]),
-        ("March calls\nid,text\n1,hi\n", ["stdin:2:", "--format"]),
+        ("March calls\ncall id,text\n1,hi\n", ["stdin:2:", "--format"]),
         ('\n{"text": "hi"}\n', ["stdin:2:", "--format"]),
         ("id\ttext\n1\thi\textra\n", ["stdin:2: 3 cells where the header has 2"]),
         ('{"text": "a"}\n{"txt": "b"}\n', ["stdin:2:", "'txt'", "--text-column"]),
