@@ -65,7 +65,7 @@ def attempt(command, stdin=b"", **options):
     data = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(command, input=data, capture_output=True, timeout=280, **options)
     result = Done(done.returncode, done.stdout, done.stderr.decode())
-    assert "Traceback" not in result.err, result.err
+    assert "Traceback" not in result.err and "Warning" not in result.err, result.err
     return result
 
 

@@ -106,6 +106,10 @@ class _PoolTrainer(Trainer):
         )
         super().__init__(joined, plan)
 
+    def tuned(self, classifier: Classifier, held: Bools) -> Classifier:
+        """Tuning on guesses would only reward agreeing with whatever made them."""
+        return classifier
+
     def held_out(self, classifier: Classifier, held: Bools) -> HeldOut:
         """A guessed row counts twice: as right and as wrong, by the belief in the prediction."""
         plain = super().held_out(classifier, held)

@@ -68,7 +68,7 @@ class Trainer:
         if folds and algorithm.builds_on_earlier_fit:
             parts = []
             for held in folds:
-                earlier = self.fit(~held).tuned(self.examples(held))
+                earlier = self.tuned(self.fit(~held), held)
                 parts.append(self.held_out(earlier, held))
             classifier = earlier.refit(self.examples(everything), plan.settings, plan.seed)
         else:
@@ -106,6 +106,9 @@ class Trainer:
     def fit(self, rows: Bools) -> Classifier:
         settings = self.plan.settings
         return settings.algorithm.load().fit(self.examples(rows), settings, self.plan.seed)
+
+    def tuned(self, classifier: Classifier, held: Bools) -> Classifier:
+        return classifier.tuned(self.examples(held))
 
     def held_out(self, classifier: Classifier, held: Bools) -> HeldOut:
         """What a classifier that was fitted to the other rows makes of these."""
