@@ -51,7 +51,8 @@ def taught(corpora: Path, folder: Path) -> Iterator[list[str]]:
             callclass train {seeds} --unlabelled pool.txt -o plain
             callclass train {seeds} --unlabelled pool.txt --encoder minilm -o teacher
             callclass predict -m teacher pool.txt -o taught.tsv
-            callclass train taught.tsv --label-column predicted --weight-column confidence -o fast""",
+            callclass train taught.tsv --label-column predicted --weight-column confidence -o fast
+            """,
             folder,
         )
         scores = [accuracy(model, test, folder) for model in ("plain", "teacher", "fast")]

@@ -104,6 +104,14 @@ def test_porter_matches_the_published_vocabulary():
     assert list(map(stemmer("porter"), words)) == stems
 
 
+def test_porter_equals_nltks_on_made_up_words():
+    from nltk.stem import PorterStemmer
+
+    chance, oracle = random.Random(0), PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM)
+    words = ["relat" + "".join(chance.choices("abcdefgilmnorstuvyz", k=4)) for _ in range(30_000)]
+    assert list(map(stemmer("porter"), words)) == list(map(oracle.stem, words))
+
+
 def test_features_are_named_counts():
     done = run("featurize", stdin="no no signal\n")
     assert sorted(done.column("features")[0].split()) == sorted(
