@@ -53,6 +53,7 @@ def test_ascii_tokens_equal_a_regular_expressions(seed):
 def test_a_large_input_is_cut_as_its_parts_are():
     texts = [f"call {n % 5000} about item{n % 977}" for n in range(100_000)]
     assert tokenise(texts).strings() == texts
+    assert tokenise(texts * 3).bag().strings() == [" ".join(sorted(t.split())) for t in texts] * 3
 
 
 @pytest.mark.parametrize("name", STOP_LISTS)

@@ -1,18 +1,22 @@
 """Second-order co-occurrence: two terms are alike if they keep the same company."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Sparse, owners, row_blocks
+from callclass.arrays import Floats, Sparse, owners, row_blocks, run_blocks
 
 # Above this share of non-zero cells, a dense product is quicker than a sparse one.
 DENSE_ENOUGH = 0.05
+_ENTRIES_AT_ONCE = 1 << 22
 
 
 def cooccurrences(bags: Sparse, weights: Floats) -> Sparse:
     """Terms x terms: the weight of the binary rows that hold both. The diagonal is zero."""
-    weighted = bags.astype(np.float64)
-    weighted.data *= weights[owners(bags.indptr)]
-    counts: Sparse = (weighted.T @ bags).tocsr()
+    counts: Sparse = csr_array((bags.shape[1], bags.shape[1]))
+    for rows in run_blocks(bags.indptr, _ENTRIES_AT_ONCE):
+        weighted = bags[rows].astype(np.float64)
+        weighted.data *= weights[rows][owners(weighted.indptr)]
+        counts = counts + (weighted.T @ bags[rows]).tocsr()
     counts.data[counts.indices == owners(counts.indptr)] = 0
     counts.eliminate_zeros()
     return counts

@@ -24,10 +24,8 @@ class Table:
     def __len__(self) -> int:
         return self.starts[-1]
 
-    def locate(self, row: int) -> tuple[int, int]:
-        """A row's batch, and its place there."""
-        batch = bisect_right(self.starts, row) - 1
-        return batch, row - self.starts[batch]
+    def batch_of(self, row: int) -> int:
+        return bisect_right(self.starts, row) - 1
 
 
 def read_table(source: Source, fields: Sequence[Field], *, keep_records: bool = False) -> Table:

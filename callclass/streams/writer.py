@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import groupby, repeat
 from json.encoder import encode_basestring
 from typing import TypeAlias
 
@@ -16,6 +16,8 @@ from callclass.streams.opening import FORMAT_OF_ENDING
 from callclass.streams.quoting import on_one_line, tsv_cells
 from callclass.streams.table import Table
 from callclass.streams.tabular import TableBatch
+
+_ROWS_AT_ONCE = 1 << 14
 
 
 class Numbers(list[str]):
@@ -100,20 +102,23 @@ def write_rows(
 ) -> None:
     """Write some rows of a table that kept its records. `added` has a value for each of those."""
     added = added or {}
-    places_in: dict[int, list[int]] = {}
-    for place, row in enumerate(rows):
-        places_in.setdefault(table.locate(row)[0], []).append(place)
     first = next((batch for batch in table.batches if batch.shapes()), None)
     if first is None:
         return
     writer = RowWriter(destination, first, added)
-    records = [""] * len(rows)
-    for index, batch_places in places_in.items():
-        batch = table.batches[index].take([rows[p] - table.starts[index] for p in batch_places])
-        own = {name: type(cells)(chosen(cells, batch_places)) for name, cells in added.items()}
-        for place, record in zip(batch_places, writer.records(batch, own), strict=True):
-            records[place] = record
-    destination.sink.write(writer.opening + _encoded("".join(records)))
+    destination.sink.write(writer.opening)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = range(start, min(start + _ROWS_AT_ONCE, len(rows)))
+        records = [""] * len(part)
+        for index, group in groupby(
+            sorted(part, key=rows.__getitem__), lambda place: table.batch_of(rows[place])
+        ):
+            own = list(group)
+            batch = table.batches[index].take([rows[place] - table.starts[index] for place in own])
+            columns = {name: type(cells)(chosen(cells, own)) for name, cells in added.items()}
+            for place, record in zip(own, writer.records(batch, columns), strict=True):
+                records[place - start] = record
+        destination.sink.write(_encoded("".join(records)))
 
 
 def write_table(

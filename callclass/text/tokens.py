@@ -15,8 +15,11 @@ from callclass.arrays import (
     pick,
     pooled,
     ranked,
+    run_blocks,
     take_runs,
 )
+
+_SORTED_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,15 @@ class Tokens:
         """Each row's distinct words, sorted."""
         words, ranks = ranked(self.words)
         width = max(1, len(words))
-        entries = np.sort(owners(self.offsets) * width + ranks[self.ids])
-        rows, ids = np.divmod(entries[np.diff(entries, prepend=-1) != 0], width)
-        offsets = offsets_of(np.bincount(rows, minlength=len(self)))
-        return Tokens(words, ids.astype(np.int32), offsets)
+        ids, lengths = [], []
+        for block in run_blocks(self.offsets, _SORTED_AT_ONCE):
+            offsets = self.offsets[block.start : block.stop + 1]
+            own = ranks.take(self.ids[offsets[0] : offsets[-1]])
+            entries = np.sort(owners(offsets) * width + own)
+            rows, kept = np.divmod(entries[np.diff(entries, prepend=-1) != 0], width)
+            ids.append(kept.astype(np.int32))
+            lengths.append(np.bincount(rows, minlength=len(offsets) - 1))
+        return Tokens(words, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
 
     def strings(self) -> list[str]:
         """Each row's words, with spaces between."""

@@ -42,6 +42,14 @@ def test_a_caller_keeps_their_side_as_the_file_grows():
     assert early[0] <= late[0] and early[1] <= late[1]
 
 
+def test_a_large_split_keeps_the_order_of_the_rows():
+    sides = split(table("label text", [("a", f"{n} " + "x" * 40) for n in range(40_000)]))
+    numbers = [[int(row["text"].split()[0]) for row in side] for side in sides]
+    assert list(map(sorted, numbers)) == numbers and sorted(numbers[0] + numbers[1]) == list(
+        range(40_000)
+    )
+
+
 def test_split_refuses_one_file_for_both():
     refusal("split", CALLS, "--train", "a", "--test", "./a", status=2)
 
