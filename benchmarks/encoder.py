@@ -27,9 +27,9 @@ def all_labels(corpora: Path, folder: Path) -> Iterator[list[str]]:
     alone = f"{ALONE} {quoted(location.folder())} {location.weights}"
     for name in "banking77", "clinc150", "multidogo-reasons":
         train, test, stray = (corpora / name / f"{f}.tsv" for f in ("train", "test", "oos-test"))
-        training = cost_of(f"callclass train --encoder minilm {quoted(train)} -o m", folder).wall
-        labelling = cost_of(f"callclass predict -m m {quoted(train)}", folder).wall
-        floor = cost_of(f"{alone} {quoted(train)}", folder).wall
+        training = cost_of(f"callclass train --encoder minilm {quoted(train)} -o m", folder, 3).wall
+        labelling = cost_of(f"callclass predict -m m {quoted(train)}", folder, 3).wall
+        floor = cost_of(f"{alone} {quoted(train)}", folder, 3).wall
         scores = accuracy("m", quoted(test), folder)
         auroc = ""
         if stray.exists():

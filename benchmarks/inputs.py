@@ -39,8 +39,12 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
 
 
 def plain_words(text: str) -> str:
-    """Lower case without punctuation, as fastText and Vowpal Wabbit are usually fed."""
-    return " ".join(re.sub(r"[!-/:-@\[-`{-~]", " ", text.lower()).split())
+    """Lower case without punctuation, as fastText and Vowpal Wabbit are usually fed.
+
+    They cannot find the words of Thai or Chinese, so those are cut into characters.
+    """
+    spaced = re.sub("[\u0e00-\u0e7f\u3400-\u9fff]", r" \g<0> ", text.lower())
+    return " ".join(re.sub(r"[!-/:-@\[-`{-~]", " ", spaced).split())
 
 
 def distinct_lines(seen: Sequence[Row], source: Sequence[Row], count: int) -> list[str]:

@@ -83,7 +83,10 @@ def labelling(bench: Bench) -> Iterator[list[object]]:
         "fastText, one line": "fasttext predict-prob ft.bin one.txt",
     }
     for commands, repeats in (many, 5), (one, 21):
-        costs = {name: cost_of(line, bench.folder, repeats) for name, line in commands.items()}
+        costs = {
+            name: cost_of(f"{line} >labelled", bench.folder, repeats)
+            for name, line in commands.items()
+        }
         ours = next(iter(costs.values()))
         yield from ([name, *c.cells(), f"{c.wall / ours.wall:.2f}"] for name, c in costs.items())
 

@@ -55,7 +55,9 @@ class Bench:
             f"{_VW} -d train.vw --oaa {len(self._names)} --ngram 2 -b 24 --passes 5 -c -k"
             " --holdout_off --loss_function logistic -l 1 -f vw.model"
         )
-        return self._numbered(output_of(self.vw_predict("test"), self.folder), cost)
+        return self._numbered(
+            output_of(self.vw_predict("test") + " && cat test.out", self.folder), cost
+        )
 
     def fasttext(self) -> Result:
         cost = self.cost(
@@ -72,7 +74,7 @@ class Bench:
 
     @staticmethod
     def vw_predict(name: str) -> str:
-        return f"{_VW} -t -i vw.model -d {name}.vw -p {name}.out && cat {name}.out"
+        return f"{_VW} -t -i vw.model -d {name}.vw -p {name}.out"
 
     def _numbered(self, printed: str, cost: Cost) -> Result:
         return self._result([self._names[int(line) - 1] for line in printed.splitlines()], cost)
