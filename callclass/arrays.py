@@ -51,7 +51,14 @@ def joined_runs(parts: Sequence[Ints]) -> Ints:
 
 def filter_runs(offsets: Ints, keep: Bools) -> Ints:
     """The offsets of the same runs once only the `keep` positions remain."""
-    return offsets_of(keep.view(np.uint8)).take(offsets)
+    # A running count for every position is the largest temporary of a large input.
+    kept_before = np.zeros(len(keep) + 1, dtype=np.int32 if len(keep) < 1 << 31 else np.int64)
+    kept_before[1:] = keep
+    return (
+        np.cumsum(kept_before, out=kept_before, dtype=kept_before.dtype)
+        .take(offsets)
+        .astype(np.int64)
+    )
 
 
 def row_blocks(rows: int, width: int, cells: int = 1 << 20) -> Iterator[slice]:
