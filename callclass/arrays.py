@@ -120,11 +120,15 @@ def positions_of(strings: Sequence[str]) -> dict[str, int]:
     return dict(zip(strings, range(len(strings)), strict=True))
 
 
+def places_in_groups(groups: Ints) -> Ints:
+    """Each position's place, from 0, within its group. The groups ascend."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
 def best_in_groups(groups: Ints, values: Floats, most: int) -> Ints:
     """The positions of each group's `most` highest values: by group, then highest first."""
     order = np.lexsort((-values, groups))
-    places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return order[places < most]
+    return order[places_in_groups(groups[order]) < most]
 
 
 def unit_rows(vectors: Floats) -> Floats:

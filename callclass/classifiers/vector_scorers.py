@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, row_blocks, unit_rows
+from callclass.arrays import Floats, Ints, places_in_groups, row_blocks, unit_rows
 from callclass.classifiers import lbfgs
 from callclass.classifiers.base import Dimensions, Examples
 from callclass.classifiers.linear import softmax_loss
@@ -88,7 +88,7 @@ class Neighbours:
         order = np.lexsort(
             (np.random.default_rng(seed).random(len(labels)), -examples.weights, labels)
         )
-        places = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+        places = places_in_groups(labels[order])
         # The largest classes give way first, and keep their commonest rows.
         kept = order[np.sort(np.argsort(places, kind="stable")[:MOST_NEIGHBOURS])]
         axes = np.ascontiguousarray(_principal_axes(vectors)[1][:, -NEIGHBOUR_DIMENSIONS:])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from callclass.arrays import Bools, Ints, numbered, offsets_of
+from callclass.arrays import Bools, Ints, numbered, offsets_of, places_in_groups
 
 
 def places_in_class(labels: Ints, seed: int) -> Ints:
@@ -13,7 +13,7 @@ def places_in_class(labels: Ints, seed: int) -> Ints:
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     order = shuffled[np.argsort(labels[shuffled], kind="stable")]
     places = np.empty(len(labels), dtype=np.int64)
-    places[order] = np.arange(len(labels)) - offsets_of(np.bincount(labels))[labels[order]]
+    places[order] = places_in_groups(labels[order])
     return places
 
 

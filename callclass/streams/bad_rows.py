@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from callclass.errors import CallclassError
+from callclass.errors import CallclassError, GateError
 from callclass.feedback import counted, note
 from callclass.streams.batch import BadRow
 from callclass.streams.files import Sink, open_output
@@ -47,14 +47,12 @@ def setting_aside(path: str | None) -> Iterator[BadRows]:
     if path is None:
         yield BadRows()
         return
-    failure = None
+    failure: CallclassError | None = None
     with open_output(path) as sink:
         bad_rows = BadRows(sink)
         try:
             yield bad_rows
-        except CallclassError as error:
-            if not isinstance(error, MostlyBadError) and error.status != 3:
-                raise
+        except (MostlyBadError, GateError) as error:
             failure = error
     bad_rows.report()
     if failure:

@@ -48,7 +48,12 @@ class Source:
         """Another file of texts, such as a pool, whose layout may differ."""
         usual = (*self.text_columns, *self.usual_text)
         return Source(
-            (path,), None, self.encoding, (), (), (), self.prefix, self.bad_rows, usual, True
+            (path,),
+            encoding=self.encoding,
+            prefix=self.prefix,
+            bad_rows=self.bad_rows,
+            usual_text=usual,
+            is_side_file=True,
         )
 
     def name(self) -> str:

@@ -1,8 +1,6 @@
 """Tables about a model."""
 
-import numpy as np
-
-from callclass.arrays import pick
+from callclass.arrays import pick, places_in_groups
 from callclass.errors import CallclassError
 from callclass.evaluation.distribution import class_distribution
 from callclass.evaluation.outcomes import Result, metric_table
@@ -19,7 +17,7 @@ def describe(model: Model, table: str, top: int) -> Result:
         classes, columns, strengths = strongest_terms(model, top)
         return {
             "label": list(pick(model.labels, classes)),
-            "rank": (np.arange(len(classes)) - np.searchsorted(classes, classes) + 1).tolist(),
+            "rank": (places_in_groups(classes) + 1).tolist(),
             "term": list(pick(vocabulary.names(), columns)),
             "weight": strengths.tolist(),
         }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints, run_sums
+from callclass.arrays import Bools, Floats, Ints, places_in_groups, run_sums
 from callclass.classifiers.base import Classifier
 from callclass.errors import CallclassError
 from callclass.feedback import note
@@ -80,7 +80,7 @@ def _worth_keeping(guesses: Guesses, class_rows: Ints) -> Ints:
     """Each class's surest guesses: nearly all if it has few labels, hardly any if it has many."""
     labels = guesses.labels
     order = np.lexsort([-guesses.sureness, labels])
-    ranks = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    ranks = places_in_groups(labels[order])
     quotas = np.bincount(labels, minlength=len(class_rows)) / (
         1 + (class_rows / WELL_LABELLED) ** 2
     )
