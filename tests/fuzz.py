@@ -21,7 +21,7 @@ from callclass.model.model import load_model
 from callclass.streams import blocks
 from callclass.streams.bad_rows import setting_aside
 from callclass.streams.files import open_output
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 from callclass.workflows.annotate import advance

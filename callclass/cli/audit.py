@@ -11,7 +11,7 @@ from callclass.cli.options import (
     writes,
 )
 from callclass.errors import UsageError
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 from callclass.workflows.training_options import TrainingOptions

@@ -2,7 +2,7 @@ import click
 
 from callclass.cli.options import examples, gathered, reads, table_option, token_options, writes
 from callclass.clustering.options import MOST_TERMS, ClusterOptions
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 

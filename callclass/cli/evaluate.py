@@ -4,7 +4,7 @@ import click
 
 from callclass.cli.options import Share, examples, reads, table_option, writes
 from callclass.errors import UsageError
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 
 

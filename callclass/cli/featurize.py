@@ -1,7 +1,7 @@
 import click
 
 from callclass.cli.options import examples, feature_options, jobs_option, reads, writes
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 

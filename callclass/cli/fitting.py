@@ -4,7 +4,8 @@ import click
 from click.shell_completion import CompletionItem
 
 from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM
-from callclass.cli.options import FILE, encoder_option, gathered, seed_option, stacked
+from callclass.cli.options import encoder_option, gathered, seed_option, stacked
+from callclass.cli.paths import FILE
 from callclass.workflows.training_options import SELECTIONS, TrainingOptions
 
 

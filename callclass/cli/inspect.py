@@ -1,6 +1,7 @@
 import click
 
-from callclass.cli.options import FILE, examples, table_option, writes
+from callclass.cli.options import examples, table_option, writes
+from callclass.cli.paths import FILE
 from callclass.errors import UsageError
 from callclass.streams.files import STANDARD
 from callclass.streams.writer import Destination, write_table

@@ -2,17 +2,17 @@
 
 import functools
 import math
+import re
 from collections.abc import Callable
 from dataclasses import fields
-from itertools import product
 from typing import Any, TypeAlias
 
 import click
 
-from callclass.errors import UsageError
+from callclass.cli.paths import FILE, OUTPUT_FILE, check_paths
 from callclass.streams.bad_rows import setting_aside
-from callclass.streams.files import STANDARD, open_output, same_file
-from callclass.streams.reader import Source
+from callclass.streams.files import STANDARD, open_output
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 from callclass.text.recipe import MAX_NGRAMS
@@ -20,9 +20,6 @@ from callclass.threads import MOST_JOBS, available_jobs
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
-
-FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
-OUTPUT_FILE = click.Path(readable=False, allow_dash=True)
 
 
 class Share(click.FloatRange):
@@ -73,6 +70,16 @@ def _check_encoding(ctx: click.Context, param: click.Parameter, name: str | None
     return name
 
 
+def _parse_delimiter(ctx: click.Context, param: click.Parameter, typed: str | None) -> str | None:
+    if typed is None:
+        return None
+    if re.fullmatch(r"\\(?:t|[0-7]{1,3}|x[0-9a-fA-F]{2})", typed):
+        typed = typed.encode().decode("unicode_escape")
+    if not re.fullmatch(r'[^\w"\r\n]+', typed):
+        raise click.BadParameter(f"{typed!r} cannot separate cells; write a tab as '\\t'.")
+    return typed
+
+
 def reads(*, text: bool = True, label: bool = False) -> Decorator:
     """Input files and their options, as `source`. Put it below `writes`."""
     options = [
@@ -83,6 +90,13 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
             type=click.Choice(["tsv", "csv", "jsonl", "lines"]),
             help="The input's format, if its name or first line does not say.",
         ),
+        click.option(
+            "--delimiter",
+            metavar="TEXT",
+            callback=_parse_delimiter,
+            help="What separates cells, if not a tab, comma or semicolon: '|' or '\\001'.",
+        ),
+        click.option("--sheet", metavar="NAME", help="A workbook's sheet, if not the first."),
         click.option("--encoding", metavar="NAME", callback=_check_encoding, help="If not UTF-8."),
         click.option("--columns", metavar="A,B", help="Column names, for a file with no header."),
         *[_column_option("text", "A name or a JSON path")] * text,
@@ -110,11 +124,13 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
                 given.pop("columns"),
                 given.pop("bad_rows"),
             )
-            _check_files()
+            check_paths()
             with setting_aside(bad_path) as bad_rows:
                 source = Source(
                     files or (STANDARD,),
                     given.pop("input_format"),
+                    given.pop("delimiter"),
+                    given.pop("sheet"),
                     given.pop("encoding"),
                     [name.strip() for name in columns.split(",")] if columns else (),
                     given.pop("text_column", ()),
@@ -138,33 +154,6 @@ def _column_option(role: str, kind: str) -> Decorator:
     )
 
 
-def _check_files() -> None:
-    """Stdin can be read once, and only the main input may be replaced by the output."""
-    context = click.get_current_context()
-    inputs: list[tuple[click.Parameter, str]] = []
-    outputs: list[tuple[click.Parameter, str]] = []
-    for parameter in context.command.params:
-        value = context.params.get(parameter.name or "") or ()
-        paths = value or [STANDARD] if parameter.name == "files" else value
-        if parameter.type in (FILE, OUTPUT_FILE):
-            named = inputs if parameter.type is FILE else outputs
-            named += [(parameter, path) for path in ([paths] if isinstance(paths, str) else paths)]
-    for files, stream in (inputs, "stdin"), (outputs, "stdout"):
-        if (
-            len(
-                users := [
-                    p.opts[0].replace("files", "the rows") for p, path in files if path == STANDARD
-                ]
-            )
-            > 1
-        ):
-            raise UsageError(f"{' and '.join(users)} cannot both use {stream}; name a file")
-    for (writer, target), (other, path) in product(outputs, inputs + outputs):
-        in_place = other.name == "files" and writer.name != "bad_rows"
-        if writer is not other and not in_place and same_file(target, path):
-            raise UsageError(f"{writer.opts[0]} would overwrite {path}; name another file")
-
-
 output_option = click.option(
     "-o",
     "--output",
@@ -185,6 +174,7 @@ def writes_bytes(command: Command) -> Command:
 
     @functools.wraps(command)
     def call(output: str, **given: Any) -> None:
+        check_paths()
         with open_output(output) as sink:
             command(sink=sink, **given)
 

@@ -3,7 +3,7 @@ import click
 from callclass.cli.options import examples, reads, writes_bytes
 from callclass.errors import UsageError
 from callclass.streams.files import Sink, ending
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 
 KINDS = ("png", "svg", "pdf")
 

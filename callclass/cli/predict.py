@@ -1,8 +1,9 @@
 import click
 
-from callclass.cli.options import FILE, Share, examples, jobs_option, reads, writes
+from callclass.cli.options import Share, examples, jobs_option, reads, writes
+from callclass.cli.paths import FILE
 from callclass.errors import UsageError
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 
 ACCEPT, REJECT = 0.7, 0.3

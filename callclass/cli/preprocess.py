@@ -1,7 +1,7 @@
 import click
 
 from callclass.cli.options import examples, jobs_option, reads, token_options, writes
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 

@@ -2,7 +2,7 @@ import click
 
 from callclass.cli.options import examples, reads, writes_bytes
 from callclass.streams.files import Sink
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 
 
 @click.command(

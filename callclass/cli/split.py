@@ -2,10 +2,11 @@ from typing import Any
 
 import click
 
-from callclass.cli.options import OUTPUT_FILE, Share, examples, layout_options, reads, seed_option
+from callclass.cli.options import Share, examples, layout_options, reads, seed_option
+from callclass.cli.paths import OUTPUT_FILE
 from callclass.errors import UsageError
 from callclass.streams.files import open_output
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 
 TEST_SHARE = 0.1

@@ -1,8 +1,9 @@
 import click
 
-from callclass.cli.options import FILE, examples, feature_options, reads, table_option, writes
+from callclass.cli.options import examples, feature_options, reads, table_option, writes
+from callclass.cli.paths import FILE
 from callclass.errors import UsageError
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 from callclass.workflows.training_options import SELECTIONS

@@ -1,7 +1,8 @@
 import click
 
-from callclass.cli.options import FILE, encoder_option, examples, reads, seed_option, writes
-from callclass.streams.reader import Source
+from callclass.cli.options import encoder_option, examples, reads, seed_option, writes
+from callclass.cli.paths import FILE
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 
 

@@ -9,7 +9,7 @@ from callclass.cli.fitting import (
 from callclass.cli.options import examples, feature_options, reads, writes_bytes
 from callclass.errors import UsageError
 from callclass.streams.files import Sink
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.text.options import TextOptions
 from callclass.workflows.training_options import TrainingOptions
 

@@ -6,9 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias, TypeVar
 
 from callclass.errors import CallclassError
+from callclass.streams.blocks import whole_lines
 
 Format: TypeAlias = Literal["tsv", "csv", "jsonl", "lines"]
 Cell = TypeVar("Cell")
+
+FORMAT_OF_ENDING: dict[str, Format] = {
+    "tsv": "tsv",
+    "tab": "tsv",
+    "csv": "csv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+}
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,7 @@ class Parsed:
 
 
 class Parser(ABC):
-    """Reads whole lines of one file, whose header has been dealt with."""
+    """Reads whole records of one file, whose header has been dealt with."""
 
     source: str
     format: Format
@@ -69,9 +79,9 @@ class Parser(ABC):
     @abstractmethod
     def parse(self, text: str, first_line: int) -> Parsed: ...
 
-    def whole_records(self, text: str) -> int:
-        """How many characters of these whole lines hold only finished records."""
-        return len(text)
+    def whole_records(self, text: str, paused: bool) -> int:
+        """How many characters hold only finished records. If `paused`, no more is at hand."""
+        return len(whole_lines(text))
 
 
 def chosen(values: Sequence[Cell], rows: Sequence[int]) -> list[Cell]:

@@ -1,12 +1,12 @@
-"""Bytes to blocks of whole lines, handed on as soon as they have arrived."""
+"""Bytes to blocks of text, handed on as soon as they have arrived."""
 
 import codecs
 import os
 import re
 import select
 import stat
-from collections.abc import Iterator
-from io import BufferedIOBase, IncrementalNewlineDecoder
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase, IncrementalNewlineDecoder, StringIO
 
 from callclass.streams.files import reading
 
@@ -14,10 +14,10 @@ BLOCK_BYTES = 1 << 19
 MAX_RECORD_BYTES = 16 << 20
 _BUSY_BYTES = 1 << 12  # a writer that sends this much at once is not waiting for an answer
 _BUSY_WAIT_SECONDS = 0.02
-_BOM_AT_LINE_START = re.compile("(?m)^\ufeff")
+_BOM_AT_LINE_START = re.compile("(?<=[\r\n])\ufeff")
 
 
-class LineError(Exception):
+class DecodingError(Exception):
     """A fault some lines past the last block. Only the reader knows which line that is."""
 
     def __init__(self, problem: str, lines_ahead: int = 0) -> None:
@@ -25,33 +25,49 @@ class LineError(Exception):
         self.lines_ahead = lines_ahead
 
 
-def line_blocks(file: BufferedIOBase, path: str, encoding: str | None) -> Iterator[str | None]:
-    """Blocks that end in a line feed, and None before each wait for more input.
+def text_blocks(data: Iterable[bytes | None], encoding: str | None) -> Iterator[str | None]:
+    """`byte_blocks`, decoded. No block ends inside a CRLF, and the last is the only empty one.
 
     Bytes that are not in the encoding become lone surrogates, so that their row can be set aside.
     """
     characters = codecs.getincrementaldecoder(encoding or "utf-8")("surrogateescape")
-    decoder = IncrementalNewlineDecoder(characters, translate=True)
-    rest = ""
-    for data in _byte_blocks(file, path):
-        if data is None:
+    decoder = IncrementalNewlineDecoder(characters, translate=False)
+    last = "\n"
+    for block in data:
+        if block is None:
             yield None
             continue
         try:
-            text = rest + decoder.decode(data, final=not data)
+            text = decoder.decode(block, final=not block)
         except UnicodeError as error:
             good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            ahead = good.decode(encoding or "utf-8", "ignore").count("\n")
-            raise LineError(undecodable(encoding), ahead) from None
-        if oversized(text.partition("\n")[0] if rest else ""):
-            raise LineError("a record of more than 16 MiB; write one call a line")
-        if not data and text.strip("\ufeff"):
-            text = text.removesuffix("\n") + "\n"
-        cut = text.rfind("\n") + 1
-        block, rest = text[:cut], text[cut:]
-        if block:
-            # A BOM also turns up mid-stream, where cat has joined files.
-            yield _BOM_AT_LINE_START.sub("", block) if "\ufeff" in block else block
+            ahead = line_count(good.decode(encoding or "utf-8", "ignore"))
+            raise DecodingError(undecodable(encoding), ahead) from None
+        if "\ufeff" in text:  # a BOM also turns up mid-stream, where cat has joined files
+            text = _BOM_AT_LINE_START.sub("", last + text)[1:]
+        if text:
+            last = text[-1]
+            yield text
+    if last not in "\r\n":
+        yield "\n"
+    yield ""
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def line_count(text: str) -> int:
+    return with_line_feeds(text).count("\n")
+
+
+def whole_lines(text: str) -> str:
+    return text[: max(text.rfind("\n"), text.rfind("\r")) + 1]
+
+
+def lines_of(text: str) -> list[str]:
+    """With their ends as they came, since inside a quoted cell those are part of the value."""
+    return StringIO(text, newline="").readlines()
 
 
 def oversized(text: str) -> bool:
@@ -71,11 +87,11 @@ def is_decoded(text: str) -> bool:
 def undecodable(encoding: str | None) -> str:
     return (
         f"not {encoding or 'UTF-8'} text; give --encoding NAME, such as cp1252 or utf-16"
-        " (or unpack it, if it is compressed or a workbook)"
+        " (or unpack it, if it is compressed)"
     )
 
 
-def _byte_blocks(file: BufferedIOBase, path: str) -> Iterator[bytes | None]:
+def byte_blocks(file: BufferedIOBase, path: str) -> Iterator[bytes | None]:
     """Whatever has arrived, up to a block at a time; None before a wait; b"" at the end."""
     with reading(path):
         never_waits = stat.S_ISREG(os.fstat(file.fileno()).st_mode)

@@ -26,6 +26,8 @@ class Field:
     presence: Literal["every", "some", "optional"] = "every"
     unless: tuple[str, ...] = ()  # roles that make it optional
     beside: tuple[str, ...] = ()  # roles of which one must be there, or it is not read
+    instead_of: str = ""  # a role whose absence also has it read
+    blanks: frozenset[str] = frozenset()  # other programs' spellings of an empty cell
     joins: bool = False  # a JSON list of strings is read as one
     pattern: str = ""  # each value must match this whole
     shape: str = ""  # the pattern, in words
@@ -45,6 +47,21 @@ class Field:
                 raise ColumnError(f"two columns are called {key!r}; rename one")
         return [keys.index(key) for key in found]
 
+    def names(self) -> set[str]:
+        """The keys of the columns that could give it."""
+        return set(map(column_key, self.chosen or self.preferred + self.synonyms))
+
+    def values(self, columns: Sequence[list[str]]) -> list[str]:
+        """Its value in each row, from the columns that `find` found."""
+        return first_filled(
+            [
+                ["" if cell in self.blanks else cell for cell in cells]
+                if self.blanks and not self.blanks.isdisjoint(cells)
+                else cells
+                for cells in columns
+            ]
+        )
+
     def missing(self, names: Sequence[str], noun: str = "column") -> ColumnError:
         wanted = " or ".join(map(repr, self.chosen)) or self.role
         return ColumnError(f"no {wanted} {noun} among {listed(names)}; {self.advice}")
@@ -57,15 +74,22 @@ class Field:
         matches = re.compile(self.pattern).fullmatch
         wrong = {value for value in set(values) if not matches(value)}
         return {
-            row: f"the {self.role} is {value[:60]!r}; write {self.shape}"
+            row: f"the {self.role} is {value[:60]!r}{_size_remark(value)}; write {self.shape}"
             for row, value in enumerate(values if wrong else [])
             # A row with no label will be left out, so its other cells may be empty too.
             if value in wrong and (value or not labels or labels[row].strip())
         }
 
 
+def _size_remark(value: str) -> str:
+    is_number = re.fullmatch(r"\s*\+?[0-9]+(?:\.[0-9]*)?(?:[eE]\+?[0-9]+)?\s*", value)
+    return ", which is too large" if is_number and float(value) > 1 else ""
+
+
 TEXT_NAMES = ("text", "utterance", "transcript", "sentence")
 LABEL_NAMES = ("label", "category", "intent", "class", "reason")
+# What databases and spreadsheets write for a missing value, and nobody names a class.
+NO_LABEL = frozenset(["\\N", "#N/A", "#NULL!", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"])
 # A decimal comma is left out on purpose: 1,500 could mean two things.
 NUMBER_PATTERN = (
     r"\s*\+?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?:-[0-9]+|\+?0?[0-9]{1,2}))?\s*"
@@ -95,6 +119,7 @@ def label_field(chosen: Sequence[str] = (), *, optional: bool = False) -> Field:
         tuple(chosen),
         "name it with --label-column",
         "optional" if optional and not chosen else "some",
+        blanks=NO_LABEL,
     )
 
 
@@ -117,7 +142,12 @@ def readable(fields: Sequence[Field], present: set[str]) -> list[Field]:
     return [
         field
         for field in fields
-        if field.role in present and (not field.beside or present.intersection(field.beside))
+        if field.role in present
+        and (
+            not field.beside
+            or not present.isdisjoint(field.beside)
+            or (field.instead_of and field.instead_of not in present)
+        )
     ]
 
 

@@ -114,13 +114,13 @@ def open_output(path: str) -> Iterator[Sink]:
                 temporary.unlink()
 
 
-def same_file(first: str, second: str) -> bool:
-    """Whether writing one would replace the other."""
-    if STANDARD in (first, second):
-        return False
-    with suppress(OSError):
-        return _replaceable(first) == Path(os.path.realpath(second))
-    return False
+def identity(path: str, standard: int) -> object:
+    """Equal for all names of one regular file, which need not exist yet. None for anything else."""
+    try:
+        status = os.fstat(standard) if path == STANDARD else Path(path).stat()
+    except OSError:
+        return None if path == STANDARD else os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _replaceable(path: str) -> Path | None:

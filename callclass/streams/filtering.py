@@ -9,7 +9,8 @@ from callclass.feedback import track
 from callclass.streams.batch import BadRow, Batch
 from callclass.streams.blocks import BLOCK_BYTES
 from callclass.streams.fields import Field
-from callclass.streams.reader import Chunk, Reader, Source
+from callclass.streams.reader import Chunk, Reader
+from callclass.streams.source import Source
 from callclass.streams.writer import Columns, Destination, RowWriter
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ def is_path(name: str, keys: Sequence[str]) -> bool:
 
 
 def follow(values: list[Any], steps: Sequence[str]) -> list[Any]:
-    """What the steps lead to in each value: None past a null or an empty list, or MISSING."""
+    """What the steps lead to in each value: None past a null or empty one, or MISSING."""
     for done, step in enumerate(steps, 1):
         if step == "*":
             return [_every(value, steps[done:]) for value in values]
@@ -31,16 +31,18 @@ def follow(values: list[Any], steps: Sequence[str]) -> list[Any]:
 def _step(value: Any, step: str, index: int | None) -> Any:
     if isinstance(value, list) and index is not None and index < len(value):
         return value[index]
-    if isinstance(value, dict):
+    if isinstance(value, dict) and value:
         return next((value[key] for key in value if column_key(key) == column_key(step)), MISSING)
-    return None if value is None or value == [] else MISSING
+    return None if value in (None, [], {}) else MISSING
 
 
 def _every(value: Any, steps: Sequence[str]) -> Any:
-    if not isinstance(value, list):
+    """An element that lacks the rest of the path is passed over, unless they all do."""
+    if not isinstance(value, list | dict):
         return None if value is None else MISSING
-    segments = follow(value, steps)
-    return MISSING if MISSING in segments else segments
+    elements = list(value.values()) if isinstance(value, dict) else value
+    segments = [segment for segment in follow(elements, steps) if segment is not MISSING]
+    return segments if segments or not elements else MISSING
 
 
 def cell_texts(values: list[Any], field: Field, faults: dict[int, str]) -> list[str]:

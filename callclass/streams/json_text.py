@@ -8,7 +8,10 @@ from typing import Any
 
 MAX_DEPTH = 100
 
-decode_start = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
+# NaN is how pandas spells a missing value.
+decode_start = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=lambda name: None if name == "NaN" else name
+).raw_decode
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _NOT_BRACKETS = re.compile(r"[^\[\]{}]+")

@@ -1,4 +1,4 @@
-"""JSONL: one object a line, which passes through as its own text."""
+"""JSON objects as records, each of which passes through as its own text."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, repeat
 from operator import itemgetter
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from callclass.streams.batch import BadRow, Batch, Parsed, Parser, chosen, rows_except
 from callclass.streams.fields import (
@@ -17,10 +17,9 @@ from callclass.streams.fields import (
     readable,
     unmet,
 )
+from callclass.streams.json_objects import Record, split_objects, whole_objects
 from callclass.streams.json_paths import MISSING, cell_texts, follow, is_path
-from callclass.streams.json_text import MAX_DEPTH, decode_start, members, scalar_text, too_deep
-
-Record: TypeAlias = dict[str, Any]
+from callclass.streams.json_text import members, scalar_text
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,10 @@ class JsonlParser(Parser):
 
     def parse(self, text: str, first_line: int) -> Parsed:
         bad: list[BadRow] = []
-        batch = self._decode(text, first_line, bad)
+        records, lines, objects = split_objects(text, first_line, bad)
+        batch = JsonBatch(
+            self.source, "jsonl", records, lines, {}, objects, list(map(tuple, objects))
+        )
         groups: dict[tuple[str, ...], Sequence[int]] = dict.fromkeys(
             batch.shapes(), range(len(batch))
         )
@@ -129,42 +131,8 @@ class JsonlParser(Parser):
             batch = batch.take(rows_except(len(batch), problems))
         return Parsed(_runs_of_equal_roles(batch, roles_of), bad)
 
-    def _decode(self, text: str, first_line: int, bad: list[BadRow]) -> JsonBatch:
-        records = list(map(str.strip, text.split("\n")[:-1]))
-        lines: Sequence[int] = range(first_line, first_line + len(records))
-        if not all(records):
-            filled = [row for row, record in enumerate(records) if record]
-            records, lines = chosen(records, filled), chosen(lines, filled)
-        decoded: list[tuple[Any, int]] = []
-        rest = iter(records)
-        while len(decoded) < len(records):
-            try:
-                decoded.extend(map(decode_start, rest))
-            except (ValueError, RecursionError):
-                decoded.append((None, 0))
-        objects = list(map(itemgetter(0), decoded))
-        lengths = list(map(len, records))
-        suspect = (
-            lengths != list(map(itemgetter(1), decoded))
-            or set(map(type, objects)) != {dict}
-            or max(lengths) > 2 * MAX_DEPTH
-        )
-        problems = {
-            row: problem
-            for row, record in enumerate(records if suspect else [])
-            if (problem := _fault(record, *decoded[row]))
-        }
-        if problems:
-            bad += (BadRow(lines[row], why, records[row]) for row, why in problems.items())
-            kept = rows_except(len(records), problems)
-            records, lines, objects = (
-                chosen(records, kept),
-                chosen(lines, kept),
-                chosen(objects, kept),
-            )
-        return JsonBatch(
-            self.source, "jsonl", records, lines, {}, objects, list(map(tuple, objects))
-        )
+    def whole_records(self, text: str, paused: bool) -> int:
+        return whole_objects(text)
 
     def _read(
         self, keys: tuple[str, ...], objects: list[Record]
@@ -187,7 +155,7 @@ class JsonlParser(Parser):
                 for row, cells in enumerate(zip(*columns, strict=True)):
                     if all(cell is MISSING for cell in cells):
                         faults[row] = problem
-            values[field.role] = first_filled([cell_texts(c, field, faults) for c in columns])
+            values[field.role] = field.values([cell_texts(c, field, faults) for c in columns])
         return values, faults
 
 
@@ -214,17 +182,3 @@ def _runs_of_equal_roles(
         run = batch.take(list(rows))
         runs.append(replace(run, fields={role: run.fields[role] for role in roles}))
     return runs
-
-
-def _fault(record: str, value: Any, end: int) -> str:
-    if too_deep(record):
-        return f"JSON nested more than {MAX_DEPTH} levels deep; flatten it"
-    if isinstance(value, dict) and end == len(record):
-        return ""
-    if not record.startswith("{"):
-        return "not a JSON object; write one object a line, as jq -c '.[]' does for a list"
-    try:
-        json.loads(record, parse_int=str)
-    except json.JSONDecodeError as error:
-        return f"not JSON ({error.msg}, column {error.colno}); write one whole object a line"
-    return ""

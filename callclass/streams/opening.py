@@ -1,161 +1,138 @@
-"""From the opening lines of a file to its parser: the format, any titles, and the header."""
+"""From the start of a file to its parser. docs/formats.md states these rules."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 
 from callclass.errors import CallclassError
 from callclass.feedback import counted, note
-from callclass.streams.batch import Format, Parser
+from callclass.streams.batch import FORMAT_OF_ENDING, Format, Parser
+from callclass.streams.blocks import is_decoded, lines_of, undecodable, whole_lines
 from callclass.streams.csv_format import CsvParser, csv_header
+from callclass.streams.diagnosis import JSON_START, OPENING_LINES, has_header, why_no_header
 from callclass.streams.fields import ColumnError, Field, column_key
 from callclass.streams.files import ending
 from callclass.streams.jsonl_format import JsonlParser
+from callclass.streams.lines_format import LinesParser
+from callclass.streams.source import Source
 from callclass.streams.tabular import TableParser
-from callclass.streams.tsv_format import TITLE_LINES, LinesParser, TsvParser, tsv_header
+from callclass.streams.tsv_format import TsvParser, tsv_header
 
-FORMAT_OF_ENDING: dict[str, Format] = {
-    "tsv": "tsv",
-    "tab": "tsv",
-    "csv": "csv",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
-}
-_DELIMITERS = {None: "\t,;", "tsv": "\t", "csv": ",;"}
-# Not just any brace: recognisers write {noise}.
-_JSON_START = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:\{|$))')
+_FIRST_LINES = re.compile(rf"(?:[^\r\n]*+(?:\r\n|[\r\n])){{0,{2 * OPENING_LINES}}}")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Opening:
-    """Offer it lines until it returns a parser."""
-
-    source: str
-    format: Format | None
-    columns: Sequence[str]  # from --columns
+    name: str
+    source: Source
     fields: Sequence[Field]
-    is_side_file: bool = False  # such as a pool, to which --format and --columns do not apply
-    _titles: list[str] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self._told = self.format is not None
-        self.format = self.format or FORMAT_OF_ENDING.get(ending(self.source))
+    @property
+    def format(self) -> Format | None:
+        return self.source.format or FORMAT_OF_ENDING.get(ending(self.name))
 
-    def offer(self, line: str) -> tuple[Parser, bool] | None:
-        """The parser, and whether this line is its first record. None if it may be a title."""
-        is_first = not "".join(self._titles).strip()
-        if self.format == "jsonl" or (not self.format and is_first and _JSON_START.match(line)):
-            return JsonlParser(self.source, self.fields), True
-        if self.format == "lines" or not self._is_table(line):
-            return self._plain_lines(), True
-        if self.columns:
-            return (self._headless(line), True) if line.strip() or len(self.columns) == 1 else None
-        for delimiter in self._delimiters(line):
-            try:
-                parser = self._table(delimiter, _header(line, delimiter), f"{delimiter} " in line)
-            except ColumnError:
-                continue
-            self._note_header(parser)
-            return parser, False
-        self._titles.append(line)
-        if len(self._titles) > TITLE_LINES or not self._known_table():
-            self.close()
+    def parser_for(self, text: str, ended: bool) -> tuple[Parser, int] | None:
+        """The parser, and how many characters stand above the records. None if more must come."""
+        first_lines = _FIRST_LINES.match(text)
+        lines = lines_of(first_lines[0] if first_lines else "")
+        self._require_decoded(lines[:1], garbled_only=True)
+        if self.format == "jsonl" or (not self.format and JSON_START.match(text)):
+            return JsonlParser(self.name, self.fields), 0
+        if not lines:
+            return None
+        if self.format == "lines" or not self._is_table(lines[0]):
+            return self._plain_lines(), 0
+        if self.source.columns:
+            return (self._headless(lines), 0) if text.strip() or ended else None
+        for above in range(min(len(lines), OPENING_LINES if self._must_be_table() else 1)):
+            if found := self._headed(lines, above):
+                return found
+        is_waiting = len(lines) < OPENING_LINES and (self._must_be_table() or '"' in lines[0])
+        if not whole_lines(text).strip() or (is_waiting and not ended):
+            return None
+        self._require_decoded(lines[:OPENING_LINES])
+        raise why_no_header(self.name, lines, self.source, self.fields, self._must_be_table())
+
+    def _must_be_table(self) -> bool:
+        """Whether options, the file's name or the command's needs rule out plain lines."""
+        source = self.source
+        if self.format or source.columns or (source.delimiter and not source.is_side_file):
+            return True
+        return all(field.role != "text" for field in self.fields) or any(
+            field.chosen or (field.role != "text" and field.presence != "optional")
+            for field in self.fields
+        )
+
+    def _is_table(self, first: str) -> bool:
+        if self._must_be_table() or ("\t" in first and not first.isspace()):
+            return True
+        return any(has_header(first, each, self.fields) for each in self._delimiters(first))
+
+    def _delimiters(self, line: str) -> list[str]:
+        """The likeliest first. An ending only breaks ties: spreadsheets save tabs as .csv too."""
+        source = self.source
+        if source.delimiter and not source.is_side_file:
+            return [source.delimiter]
+        allowed = {"tsv": "\t", "csv": ",;"}.get(source.format or "", "\t,;")
+        preferred = sorted(allowed, key=lambda each: (each == "\t") == (self.format == "csv"))
+        return sorted(filter(None, [*preferred, source.delimiter]), key=line.count, reverse=True)
+
+    def _headed(self, lines: list[str], above: int) -> tuple[Parser, int] | None:
+        """The table whose header follows that many lines, if one does."""
+        text = "".join(lines[above:])
+        for delimiter in self._delimiters(lines[above]):
+            names, size = _header(text, delimiter)
+            # R leaves the column of row numbers out of its header.
+            if text[size:].startswith(f'"1"{delimiter}') and delimiter == "\t":
+                names = [""] * (len(_header(text[size:], delimiter)[0]) == len(names) + 1) + names
+            with suppress(ColumnError):
+                if "".join(names).strip():
+                    parser = self._table(delimiter, names, f"{delimiter} " in lines[above])
+                    self._require_decoded(lines[: above + 1])
+                    self._note_header(names, lines[:above])
+                    return parser, size + sum(map(len, lines[:above]))
         return None
 
-    def close(self) -> None:
-        """There are no more lines to offer. Fail if there were some, but no header."""
-        if not "".join(self._titles).strip():
-            self._titles.clear()
-            return
-        # The likeliest header gives the most useful complaint.
-        headers = [
-            (number, delimiter, _header(line, delimiter))
-            for number, line in enumerate(self._titles, 1)
-            for delimiter in self._delimiters(line)
-            if line.strip()
-        ]
-        number, delimiter, names = max(
-            headers,
-            key=lambda h: (
-                self._names_a_field(h[2]),
-                h[1] == "\t" and len(h[2]) > 1,
-                len(h[2]) > 1,
+    def _headless(self, lines: list[str]) -> TableParser:
+        columns = self.source.columns
+        delimiter = max(
+            self._delimiters(lines[0] if len(columns) > 1 else ""),
+            key=lambda each: (
+                sum(len(_header(line, each)[0]) == len(columns) for line in lines)
+                * (len(columns) > 1)
             ),
         )
         try:
-            self._table(delimiter, names)
-        except ColumnError as error:
-            advice = ", or give --columns label,text if the file has no header"
-            if len(names) == 1 and self._told and re.search("[\t,;]", names[0]):
-                advice += ", or another --format"
-            elif not self._known_table():
-                advice += ", or --format lines if each line is a text"
-            if self.is_side_file:
-                advice = ", or give this file a header line"
-            raise CallclassError(f"{self.source}:{number}: {error}{advice}") from None
-
-    def _known_table(self) -> bool:
-        """Whether options, the file's name or the command's needs rule out plain lines."""
-        if self.format or self.columns or all(wanted.role != "text" for wanted in self.fields):
-            return True
-        return any(
-            wanted.chosen or (wanted.role != "text" and wanted.presence != "optional")
-            for wanted in self.fields
-        )
-
-    def _is_table(self, line: str) -> bool:
-        if self._known_table() or ("\t" in line and not line.isspace()):
-            return True
-        return any(self._names_a_field(_header(line, delimiter), "text") for delimiter in ",;")
-
-    def _names_a_field(self, names: Sequence[str], role: str = "") -> bool:
-        known = {
-            column_key(name)
-            for wanted in self.fields
-            if role in ("", wanted.role)
-            for name in wanted.chosen or wanted.preferred + wanted.synonyms
-        }
-        return not known.isdisjoint(map(column_key, names))
-
-    def _delimiters(self, line: str) -> str:
-        """The likeliest first. A name only suggests one: spreadsheets save tabs as .csv too."""
-        if self._told:
-            return "".join(sorted(_DELIMITERS[self.format], key=line.count, reverse=True))
-        if "\t" in line and self.format != "csv":
-            return "\t"
-        usual = _DELIMITERS[self.format]
-        return "".join(sorted("\t,;", key=lambda each: (each not in usual, -line.count(each))))
-
-    def _table(self, delimiter: str, names: Sequence[str], spaced: bool = False) -> TableParser:
-        if delimiter == "\t":
-            return TsvParser(self.source, "tsv", names, self.fields)
-        return CsvParser(self.source, delimiter, names, self.fields, spaced)
-
-    def _headless(self, line: str) -> TableParser:
-        delimiters = self._delimiters(line) if len(self.columns) > 1 else _DELIMITERS[self.format]
-        fitting = [each for each in delimiters if len(_header(line, each)) == len(self.columns)]
-        try:
-            return self._table((fitting or delimiters)[0], self.columns)
+            return self._table(delimiter, columns, spaced=False)
         except ColumnError as error:
             raise CallclassError(f"--columns: {error}") from None
 
+    def _table(self, delimiter: str, names: Sequence[str], spaced: bool) -> TableParser:
+        if delimiter in (",", ";"):
+            return CsvParser(self.name, delimiter, names, self.fields, spaced)
+        return TsvParser(self.name, delimiter, names, self.fields)
+
     def _plain_lines(self) -> LinesParser:
-        names = [name for f in self.fields if f.role == "text" for name in f.preferred + f.synonyms]
         try:
-            return LinesParser(self.source, self.fields, [] if self.format else names)
+            return LinesParser(self.name, self.fields, guessed=not self.format)
         except ColumnError as error:
-            raise CallclassError(f"{self.source}: plain lines have only a text: {error}") from None
+            raise CallclassError(f"{self.name}: plain lines have only a text: {error}") from None
 
-    def _note_header(self, parser: TableParser) -> None:
-        if "".join(self._titles).strip():
-            note(f"{self.source}: skipped {counted(len(self._titles), 'line')} above the header")
-        keys = set(map(column_key, parser.names))
-        for wanted in self.fields:
-            for name in wanted.chosen:
-                if column_key(name) not in keys:
-                    note(f"{self.source}: has no {name!r} column; using the others named")
+    def _require_decoded(self, lines: list[str], *, garbled_only: bool = False) -> None:
+        """Many NULs are UTF-16 read as UTF-8. In a record, a stray byte is only a bad row."""
+        for number, line in enumerate(lines, 1):
+            if 4 * line.count("\0") > len(line) or not (garbled_only or is_decoded(line)):
+                raise CallclassError(f"{self.name}:{number}: {undecodable(self.source.encoding)}")
+
+    def _note_header(self, names: list[str], titles: list[str]) -> None:
+        if "".join(titles).strip(",\r\n\t "):
+            note(f"{self.name}: skipped {counted(len(titles), 'line')} above the header")
+        keys = set(map(column_key, names))
+        for name in (name for field in self.fields for name in field.chosen):
+            if column_key(name) not in keys:
+                note(f"{self.name}: has no {name!r} column; using the others named")
 
 
-def _header(line: str, delimiter: str) -> list[str]:
-    return tsv_header(line) if delimiter == "\t" else csv_header(line, delimiter)
+def _header(text: str, delimiter: str) -> tuple[list[str], int]:
+    return (csv_header if delimiter in (",", ";") else tsv_header)(text, delimiter)

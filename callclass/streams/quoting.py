@@ -3,7 +3,11 @@
 import re
 
 # pandas and Excel write an inner quote as "", and R as \".
-_QUOTED = re.compile(r'"(?:((?:[^"]++|"")*+)|((?:\\"(?!\Z)|[^"])*+))"')
+QUOTED = r'"(?:((?:[^"]++|"")*+)|((?:\\"(?!\Z)|[^"])*+))"'
+UNCLOSED = r'"(?:(?:[^"]++|"")*+|(?:\\"|[^"])*+)\Z'
+_QUOTED = re.compile(QUOTED)
+# A cell that a reader would take the quotes off, or wait to see closed.
+_MISLEADING = re.compile(f"{QUOTED}|{UNCLOSED}")
 _BREAKS = re.compile(r"\r\n|[\t\n\r]")
 _SIGNS = "=+-@\t\r"
 _FORMULA_START = r"'*+(?:[\t\r]|\s*+[=+\-@])"
@@ -36,7 +40,7 @@ def tsv_cells(values: list[str]) -> list[str]:
     if not _holds(values, '"\t\n\r'):
         return values
     return [
-        '"' + value.replace('"', '""') + '"' if _QUOTED.fullmatch(value) else value
+        '"' + value.replace('"', '""') + '"' if _MISLEADING.fullmatch(value) else value
         for value in on_one_line(values)
     ]
 

@@ -1,64 +1,28 @@
 """The input of a command: its files as one stream of batches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from callclass.errors import CallclassError
-from callclass.streams.bad_rows import BadRows, MostlyBadError
-from callclass.streams.batch import BadRow, Batch, Format, Parsed, Parser, rows_except
+from callclass.streams.bad_rows import MostlyBadError
+from callclass.streams.batch import BadRow, Batch, Parsed, Parser, rows_except
 from callclass.streams.blocks import (
     MAX_RECORD_BYTES,
-    LineError,
+    DecodingError,
+    byte_blocks,
     is_decoded,
-    line_blocks,
+    line_count,
+    lines_of,
     oversized,
+    text_blocks,
     undecodable,
 )
-from callclass.streams.fields import Field, label_field, text_field
-from callclass.streams.files import STANDARD, input_name, open_input
+from callclass.streams.fields import Field
+from callclass.streams.files import input_name, open_input
 from callclass.streams.opening import Opening
-
-
-@dataclass(frozen=True)
-class Source:
-    """What the input options say."""
-
-    paths: Sequence[str] = (STANDARD,)
-    format: Format | None = None
-    encoding: str | None = None
-    columns: Sequence[str] = ()
-    text_columns: Sequence[str] = ()
-    label_columns: Sequence[str] = ()
-    prefix: str = ""
-    bad_rows: BadRows = field(default_factory=BadRows)
-    usual_text: Sequence[str] = ()  # tried before the usual names, if none is chosen
-    is_side_file: bool = False
-
-    def text(self, unless: Sequence[str] = ()) -> Field:
-        return text_field(self.text_columns, self.usual_text, unless)
-
-    def label(self, *, optional: bool = False) -> Field:
-        return label_field(self.label_columns, optional=optional)
-
-    def alike(self, path: str) -> "Source":
-        """Another file with the same layout, such as a test set."""
-        return replace(self, paths=(path,))
-
-    def beside(self, path: str) -> "Source":
-        """Another file of texts, such as a pool, whose layout may differ."""
-        usual = (*self.text_columns, *self.usual_text)
-        return Source(
-            (path,),
-            encoding=self.encoding,
-            prefix=self.prefix,
-            bad_rows=self.bad_rows,
-            usual_text=usual,
-            is_side_file=True,
-        )
-
-    def name(self) -> str:
-        more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
-        return input_name(self.paths[0]) + more
+from callclass.streams.source import Source
+from callclass.streams.workbook import SIGNATURES, sheet_as_csv
 
 
 @dataclass(frozen=True)
@@ -116,9 +80,17 @@ class Reader:
     def chunks(self) -> Iterator[Chunk | None]:
         """Chunks in order, and None before each wait for more input."""
         for path in self._source.paths:
+            source, name = self._source, input_name(path)
             with open_input(path) as file:
-                blocks = line_blocks(file, path, self._source.encoding)
-                yield from _Chunker(self._source, self._fields, path).chunks(blocks)
+                data = byte_blocks(file, path)
+                while (first := next(data)) is None:
+                    yield None
+                data = chain([first], data)
+                blocks = text_blocks(data, source.encoding)
+                if first.startswith(SIGNATURES):
+                    blocks = sheet_as_csv(b"".join(filter(None, data)), source.sheet, name)
+                    source = replace(source, format="csv", delimiter=",")
+                yield from _Chunker(Opening(name, source, self._fields)).chunks(blocks)
 
     def account(self, name: str, good: int, bad: Sequence[BadRow]) -> None:
         """Tell it how each chunk parsed, in order."""
@@ -137,61 +109,57 @@ class Reader:
 class _Chunker:
     """Takes one file's blocks past its header, and cuts them where records end."""
 
-    def __init__(self, source: Source, fields: Sequence[Field], path: str) -> None:
-        self._source, self._fields = source, fields
-        self._opening = Opening(
-            input_name(path), source.format, source.columns, fields, source.is_side_file
-        )
-        self._text, self._line = "", 1
+    def __init__(self, opening: Opening) -> None:
+        self._opening = opening
+        self._text, self._line = "", 1  # what is not yet cut, and where that starts
+        self._started = False
 
     def chunks(self, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
-        parser, unfinished = None, 0
+        parser, scanned = None, 0
         try:
             for block in blocks:
                 self._text += block or ""
-                parser = parser or self._read_header()
-                # A record that goes on and on is looked at again only as it doubles.
-                is_due = len(self._text) > (2 * unfinished if block else unfinished)
-                is_due = is_due or bool(
-                    block and (not unfinished or len(self._text) > MAX_RECORD_BYTES)
-                )
-                if parser and is_due:
-                    yield self._cut(parser, parser.whole_records(self._text))
-                    while oversized(self._text):  # an unclosed quote: its line is a bad row
-                        yield self._cut(parser, self._text.index("\n") + 1)
-                        yield self._cut(parser, parser.whole_records(self._text))
-                    unfinished = len(self._text)
-                if block is None:
+                ended, paused, size = block == "", block is None, len(self._text)
+                # A long record is not scanned again for every block, but only as it doubles.
+                if ended or paused or size > min(2 * scanned, MAX_RECORD_BYTES):
+                    self._refuse_endless_line()
+                    if parser := parser or self._read_header(ended):
+                        yield from self._cut_records(parser, ended, paused)
+                    scanned = len(self._text) if parser else 0
+                if paused:
                     yield None
-        except LineError as error:
-            line = self._line + self._text.count("\n") + error.lines_ahead
-            raise CallclassError(f"{self._opening.source}:{line}: {error}") from None
-        if parser is None:
-            self._opening.close()
-        elif self._text:
-            yield self._cut(parser, len(self._text))
+        except DecodingError as error:
+            raise self._error(str(error), line_count(self._text) + error.lines_ahead) from None
 
-    def _read_header(self) -> Parser | None:
-        while self._text:
-            first = self._text[: self._text.index("\n")]
-            if 4 * first.count("\0") > len(first):  # UTF-16 or UTF-32, read as UTF-8
-                raise self._garbled()
-            parser, is_record = self._opening.offer(first) or (None, False)
-            if not is_record:
-                if not is_decoded(first):  # a record would only be a bad row
-                    raise self._garbled()
-                self._text, self._line = self._text[len(first) + 1 :], self._line + 1
-            if parser:
-                return parser
-        return None
+    def _read_header(self, ended: bool) -> Parser | None:
+        found = self._opening.parser_for(self._text, ended or oversized(self._text))
+        if found is None:
+            return None
+        parser, header_size = found
+        self._cut(parser, header_size)
+        return parser
 
-    def _garbled(self) -> CallclassError:
-        problem = undecodable(self._source.encoding)
-        return CallclassError(f"{self._opening.source}:{self._line}: {problem}")
+    def _cut_records(self, parser: Parser, ended: bool, paused: bool) -> Iterator[Chunk]:
+        size = len(self._text) if ended else parser.whole_records(self._text, paused)
+        # Even an empty chunk has the header, which a table with no rows must pass on.
+        if size or not self._started:
+            self._started = True
+            yield self._cut(parser, size)
+        while oversized(self._text):  # an unclosed quote, whose line must stand alone
+            self._refuse_endless_line()
+            yield self._cut(parser, len(lines_of(self._text)[0]))
+            yield self._cut(parser, parser.whole_records(self._text, paused))
+
+    def _refuse_endless_line(self) -> None:
+        if oversized(self._text) and oversized(lines_of(self._text)[0].rstrip("\r\n")):
+            raise self._error("a record of more than 16 MiB; write one call a line")
+
+    def _error(self, problem: str, lines_ahead: int = 0) -> CallclassError:
+        return CallclassError(f"{self._opening.name}:{self._line + lines_ahead}: {problem}")
 
     def _cut(self, parser: Parser, size: int) -> Chunk:
-        source, text = self._source, self._text[:size]
+        source, text = self._opening.source, self._text[:size]
         strict = not source.bad_rows.tolerated
-        chunk = Chunk(parser, text, self._line, self._fields, source.encoding, strict)
-        self._text, self._line = self._text[size:], self._line + text.count("\n")
+        chunk = Chunk(parser, text, self._line, self._opening.fields, source.encoding, strict)
+        self._text, self._line = self._text[size:], self._line + line_count(text)
         return chunk

@@ -8,7 +8,8 @@ from callclass.errors import CallclassError
 from callclass.feedback import track
 from callclass.streams.batch import Batch, Format
 from callclass.streams.fields import Field, unmet
-from callclass.streams.reader import Reader, Source
+from callclass.streams.reader import Reader
+from callclass.streams.source import Source
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from callclass.streams.batch import BadRow, Batch, Format, Parsed, Parser, chosen, rows_except
-from callclass.streams.fields import Field, column_key, first_filled, readable, unmet
+from callclass.streams.fields import Field, column_key, readable, unmet
 from callclass.streams.quoting import unquoted
 
 
@@ -46,10 +46,16 @@ class Rows:
 
 class TableParser(Parser):
     def __init__(
-        self, source: str, format: Format, names: Sequence[str], fields: Sequence[Field]
+        self,
+        source: str,
+        format: Format,
+        delimiter: str,
+        names: Sequence[str],
+        fields: Sequence[Field],
     ) -> None:
         """Raises ColumnError unless `names` is a usable header."""
-        self.source, self.format, self.names = source, format, tuple(names)
+        self.source, self.format, self.delimiter = source, format, delimiter
+        self.names = tuple(names)
         self._positions = {field.role: field.find(names) for field in fields}
         present = {role for role, positions in self._positions.items() if positions}
         self._fields = readable(fields, present)
@@ -71,11 +77,16 @@ class TableParser(Parser):
             batch = batch.take(rows_except(len(batch), skipped))
         for field in self._fields:
             columns = [batch.values(position) for position in self._positions[field.role]]
-            batch.fields[field.role] = first_filled(columns)
+            batch.fields[field.role] = field.values(columns)
         return Parsed([batch], bad)
 
-    def misshapen(self, line: int, record: str, cells: int, advice: str) -> BadRow:
+    def misshapen(self, line: int, record: str, cells: int) -> BadRow:
         width = len(self.names)
+        advice = (
+            f"put quotes round a value that holds {self.delimiter!r}"
+            if cells > width
+            else "if it is no call, set it aside with --bad-rows FILE"
+        )
         found = f"{cells} cell{'s' * (cells != 1)}"
         return BadRow(line, f"{found} where the header has {width}; {advice}", record)
 

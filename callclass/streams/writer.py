@@ -7,12 +7,11 @@ from itertools import groupby, repeat
 from json.encoder import encode_basestring
 from typing import TypeAlias
 
-from callclass.streams.batch import Batch, Format, chosen
+from callclass.streams.batch import FORMAT_OF_ENDING, Batch, Format, chosen
 from callclass.streams.csv_format import csv_records
 from callclass.streams.fields import column_key
 from callclass.streams.files import Sink, ending
 from callclass.streams.jsonl_format import places
-from callclass.streams.opening import FORMAT_OF_ENDING
 from callclass.streams.quoting import on_one_line, tsv_cells
 from callclass.streams.table import Table
 from callclass.streams.tabular import TableBatch
@@ -81,9 +80,8 @@ class RowWriter:
 
     def _aligned(self, batch: Batch, *, as_tsv: bool = False) -> list[list[str]]:
         """The batch's columns, in the order of the first record's."""
-        if as_tsv and isinstance(batch, TableBatch) and batch.format != "csv":
-            cells = batch.cells if batch.format == "tsv" else map(on_one_line, batch.cells)
-            columns = list(zip(batch.names, cells, strict=True))
+        if as_tsv and isinstance(batch, TableBatch) and batch.format == "tsv":
+            columns = list(zip(batch.names, map(on_one_line, batch.cells), strict=True))
         else:
             columns = [(n, tsv_cells(cells) if as_tsv else cells) for n, cells in batch.columns()]
         wanted = places(self._names)

@@ -44,6 +44,11 @@ class Labels:
             more = f", and {len(merged) - 3} more" if len(merged) > 3 else ""
             note(f"{source}: read the label {', '.join(merged[:3])}{more}")
         names = sorted(name_of.values())
+        if doubtful := _often_none(names):
+            note(
+                f"{source}: taking {' and '.join(map(repr, doubtful))} as a class,"
+                " though it often means none; if it does here, leave those cells empty"
+            )
         index = positions_of(names)
         ids = np.array([index[name_of[key]] if key else -1 for key in keys], dtype=np.int32)
         return Labels(names, ids.take(numbers))
@@ -56,6 +61,12 @@ class Labels:
         if len(rows) < len(self.ids):
             note(f"{source}: left out {counted(len(self.ids) - len(rows), 'row')} with no label")
         return rows
+
+
+def _often_none(names: list[str]) -> list[str]:
+    is_numbered = all(name == "-1" or name.isdecimal() for name in names)
+    spellings = {"na", "n/a", "nan", "null", "none", "<na>", *["-1"] * is_numbered}
+    return [name for name in names if label_key(name) in spellings]
 
 
 def matching(names: Sequence[str], others: Sequence[str]) -> Ints:

@@ -48,6 +48,10 @@ class Recipe:
         return replace(self, ngrams=None, binary=False, term_classes=None)
 
     @staticmethod
+    def is_ours(text: str) -> bool:
+        return text.split()[:1] == [_FIRST_STEP]
+
+    @staticmethod
     def parse(text: str) -> "Recipe":
         first, *steps = text.split() or [""]
         try:

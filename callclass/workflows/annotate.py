@@ -6,7 +6,7 @@ from functools import cache
 from callclass.model.extractor import Extractor, Stage
 from callclass.streams.batch import Batch
 from callclass.streams.filtering import run_filter
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Columns, Destination
 from callclass.text.options import TextOptions
 from callclass.text.recipe import Recipe
@@ -28,7 +28,7 @@ def advance(
         return wishes.extractor(BARE_NGRAMS if stage == "features" else None, arrived, incoming)
 
     def annotate(batch: Batch) -> Columns:
-        arrived = arrival(batch.fields, batch.source)
+        arrived = arrival(batch.fields, batch.source, source.text_columns)
         extractor = extractor_for(arrived.utterances.stage, arrived.recipe)
         column = tuple(source.text_columns) or (arrived.recipe or Recipe()).text_column
         return {

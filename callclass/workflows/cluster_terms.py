@@ -12,7 +12,7 @@ from callclass.clustering.poboc import build_poles, pole_memberships
 from callclass.errors import CallclassError
 from callclass.feedback import counted, note
 from callclass.streams.batch import Format
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import read_table
 from callclass.streams.writer import Destination, write_table
 from callclass.text.options import TextOptions
@@ -50,7 +50,7 @@ def cluster_terms(
 def _read_bags(source: Source, text: TextOptions) -> tuple[Tokens, Floats, str, Format]:
     """The distinct rows' bags of words, how many calls say each, the recipe and the format."""
     table = read_table(source, utterance_fields(source, ("tokens",)))
-    arrived = table_arrival(table)
+    arrived = table_arrival(table, source)
     utterances, said = arrived.utterances.distinct()
     if utterances.stage == "text":
         text = replace(

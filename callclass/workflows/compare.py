@@ -13,7 +13,7 @@ from callclass.evaluation.outcomes import Outcomes, Result
 from callclass.evaluation.significance import mcnemar, mean_interval, paired_t_test, wilson_interval
 from callclass.evaluation.splits import first_of_each_class, nested_order, stratified_folds
 from callclass.feedback import note, track
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination, Tiny, write_table
 from callclass.text.labels import matching
 from callclass.workflows.corpus import Corpus, read_corpus

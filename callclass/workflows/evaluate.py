@@ -14,7 +14,7 @@ from callclass.evaluation.routing import calibration_table, threshold_table
 from callclass.evaluation.summary import summary
 from callclass.feedback import note
 from callclass.streams.fields import named_field
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import read_table
 from callclass.streams.writer import Destination, write_rows, write_table
 from callclass.text.labels import MAX_CLASSES, matching

@@ -9,7 +9,7 @@ from callclass.model.extractor import Utterances
 from callclass.model.model import Model, sound_arithmetic
 from callclass.streams.batch import Batch
 from callclass.streams.filtering import run_filter
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Columns, Destination, Numbers
 from callclass.threads import use_threads
 from callclass.workflows.predictions import DECISIONS
@@ -43,7 +43,7 @@ def label(
     source = replace(source, usual_text=model.text_columns)
 
     def annotate(batch: Batch) -> Columns:
-        arrived = arrival(batch.fields, batch.source)
+        arrived = arrival(batch.fields, batch.source, source.text_columns)
         utterances = require_recipe(arrived, model.featuriser.extractor, "the model", batch.source)
         columns = _predictions(model, utterances, routing, top, explain)
         return {source.prefix + name: values for name, values in columns.items()}

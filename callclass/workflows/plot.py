@@ -5,7 +5,7 @@ from dataclasses import replace
 from callclass.errors import CallclassError
 from callclass.figures.charts import CHARTS, Data
 from callclass.streams.fields import NUMBER_PATTERN, Field, listed
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import Table, read_table
 
 # Columns that together tell any two rows of a table apart.

@@ -10,7 +10,7 @@ from callclass.errors import CallclassError
 from callclass.evaluation.outcomes import Outcomes
 from callclass.feedback import note
 from callclass.streams.fields import Field, column_key
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import Table
 from callclass.text.labels import Labels, label_key, matching
 

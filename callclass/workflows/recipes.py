@@ -14,7 +14,7 @@ from callclass.features.term_classes import TermClasses
 from callclass.model.extractor import Extractor, Stage
 from callclass.streams.fields import NUMBER_PATTERN, Field
 from callclass.streams.files import read_text
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import read_table
 from callclass.text.morphology import lemma_language, lemmatiser, stem_language
 from callclass.text.options import TextOptions

@@ -9,7 +9,7 @@ from callclass.feedback import counted
 from callclass.figures.page import page, tag
 from callclass.figures.report import scored_sections, traffic_sections
 from callclass.streams.files import STANDARD
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import read_table
 from callclass.text.labels import Labels
 from callclass.workflows.predictions import Predictions, outcomes_of, prediction_fields

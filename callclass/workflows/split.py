@@ -7,7 +7,7 @@ from callclass.errors import CallclassError
 from callclass.evaluation.splits import first_of_each_class, grouped_test, stratified_test
 from callclass.feedback import counted, note
 from callclass.streams.fields import named_field
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import Table, read_table
 from callclass.streams.writer import Destination, write_rows
 from callclass.text.labels import Labels, label_key

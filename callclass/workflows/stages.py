@@ -1,21 +1,19 @@
 """Find how far along the pipe rows have come: text, tokens or features, and by what recipe."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from callclass.errors import CallclassError
 from callclass.features.notation import FEATURES_PATTERN, FEATURES_SHAPE
-from callclass.feedback import note
 from callclass.model.extractor import Extractor, Stage, Utterances
-from callclass.streams.fields import Field
-from callclass.streams.reader import Source
+from callclass.streams.fields import Field, column_key
+from callclass.streams.source import Source
 from callclass.streams.table import Table, read_table
 from callclass.text.recipe import Recipe
 
 LATER_STAGES: tuple[Stage, ...] = ("features", "tokens")
 _UNPREFIXED = "unprefixed "
-_NUMBERS = re.compile(r"[0-9][0-9 ]*")
 
 
 @dataclass(frozen=True)
@@ -28,23 +26,24 @@ def utterance_fields(
     source: Source, stages: Sequence[Stage] = LATER_STAGES, *, needs_text: bool = False
 ) -> list[Field]:
     """The fields that `arrival` reads."""
-    fields = _stage_fields(stages, "", source.prefix, ())
+    fields = _stage_fields(stages, "", source.prefix, "text")
     if source.prefix:
-        # Without the prefix, they are callclass's columns only if a recipe says so.
-        fields += _stage_fields(stages, _UNPREFIXED, "", (_UNPREFIXED + "recipe",))
+        fields += _stage_fields(stages, _UNPREFIXED, "", "")
     later = [field.role for field in fields if not field.role.endswith("recipe")]
     return [source.text(() if needs_text else later), *fields]
 
 
 def _stage_fields(
-    stages: Sequence[Stage], family: str, prefix: str, beside: tuple[str, ...]
+    stages: Sequence[Stage], family: str, prefix: str, instead_of: str
 ) -> list[Field]:
+    """Other programs write such columns too, so a recipe must vouch for them."""
     fields = [
         Field(
             family + stage,
             (prefix + stage,),
             presence="optional",
-            beside=beside,
+            beside=(family + "recipe",),
+            instead_of=instead_of,
             joins=True,
             pattern=FEATURES_PATTERN if stage == "features" else "",
             shape=f"{FEATURES_SHAPE}, or give --prefix if the column is not callclass's",
@@ -58,28 +57,34 @@ def _stage_fields(
     ]
 
 
-def arrival(fields: Mapping[str, list[str]], source: str) -> Arrival:
+def arrival(fields: Mapping[str, list[str]], name: str, chosen: Sequence[str]) -> Arrival:
+    """`chosen` is the text column that the user named."""
     texts = fields.get("text")
-    for family in "", _UNPREFIXED:
-        for stage in LATER_STAGES:
-            if (values := fields.get(family + stage)) is not None:
-                try:
-                    recipe = _one_recipe(fields.get(family + "recipe", []), stage)
-                    if not recipe and texts:
-                        _check_foreign(values, texts, stage, source)
-                except CallclassError as error:
-                    raise CallclassError(f"{source}: {error}") from None
-                return Arrival(Utterances(stage, values, texts), recipe)
+    for family, stage in product(("", _UNPREFIXED), LATER_STAGES):
+        values, typed = fields.get(family + stage), fields.get(family + "recipe", [])
+        if values is None or (texts and not any(map(Recipe.is_ours, set(typed)))):
+            continue
+        try:
+            recipe = _one_recipe(typed, stage)
+        except CallclassError as error:
+            raise CallclassError(f"{name}: {error}") from None
+        if texts and recipe:
+            if stage == "features" and not recipe.ngrams:
+                continue
+            made_from = list(map(column_key, recipe.text_column or ["text"]))
+            if chosen and list(map(column_key, chosen)) != made_from:
+                return Arrival(Utterances.of(texts), recipe)
+        return Arrival(Utterances(stage, values, texts), recipe)
     return Arrival(Utterances.of(texts or []), None)
 
 
-def table_arrival(table: Table) -> Arrival:
+def table_arrival(table: Table, source: Source) -> Arrival:
     if staged := [role for role in sorted(table.partial) if role.endswith(LATER_STAGES)]:
         raise CallclassError(
             f"{table.name}: only some rows have {staged[0]}; put them all through the same stages"
         )
     complete = {role: values for role, values in table.fields.items() if role not in table.partial}
-    return arrival(complete, table.name)
+    return arrival(complete, table.name, source.text_columns)
 
 
 def read_utterances(
@@ -87,14 +92,14 @@ def read_utterances(
 ) -> tuple[Utterances, Table]:
     """Read rows that must suit an extractor, such as a pool or the input for a model."""
     table = read_table(source, utterance_fields(source), keep_records=keep_records)
-    return require_recipe(table_arrival(table), extractor, whose, table.name), table
+    return require_recipe(table_arrival(table, source), extractor, whose, table.name), table
 
 
 def require_recipe(arrived: Arrival, extractor: Extractor, whose: str, source: str) -> Utterances:
     """The utterances, if they were made by the extractor's recipe so far."""
     has_features = arrived.utterances.stage == "features"
     wanted = extractor.recipe if has_features else extractor.recipe.for_tokens()
-    if arrived.recipe and arrived.recipe != wanted:
+    if arrived.utterances.stage != "text" and arrived.recipe and arrived.recipe != wanted:
         raise CallclassError(
             f"{source}: these rows were made by the recipe '{arrived.recipe}', but {whose} has"
             f" '{wanted}'; give the raw text, or use the same options"
@@ -110,14 +115,3 @@ def _one_recipe(typed: list[str], stage: Stage) -> Recipe | None:
         first, second, *_ = sorted(map(str, recipes))
         raise CallclassError(f"rows of two recipes, '{first}' and '{second}'; use one for all")
     return recipes.pop() if recipes else None
-
-
-def _check_foreign(values: list[str], texts: list[str], stage: Stage, source: str) -> None:
-    """Other programs write such columns too: counts of tokens, or their ids."""
-    advice = "if the column is not meant for callclass, give --prefix to pass over it"
-    for value, text in zip(values, texts, strict=True):
-        if _NUMBERS.fullmatch(value) and value.split()[0] not in text:
-            raise CallclassError(
-                f"the {stage} column holds {value[:40]}, which is not from the text; {advice}"
-            )
-    note(f"{source}: using the {stage} column, not the text; {advice}")

@@ -16,12 +16,13 @@ from callclass.features.vocabulary import Vocabulary
 from callclass.hashing import distinct, sequence_keys
 from callclass.model.extractor import Extractor, Utterances
 from callclass.model.featuriser import raw_tokens
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import read_table
 from callclass.streams.writer import Destination, write_table
 from callclass.text.labels import Labels
 from callclass.text.options import TextOptions
 from callclass.text.tokens import Tokens
+from callclass.workflows.corpus import checked_labels
 from callclass.workflows.recipes import Wishes
 from callclass.workflows.stages import read_utterances, table_arrival, utterance_fields
 
@@ -66,9 +67,9 @@ def stats(
     table = read_table(source, [*fields, source.label(optional=not needs_labels)])
     if not len(table):
         raise CallclassError(f"{table.name}: there are no rows")
-    arrived = table_arrival(table)
+    arrived = table_arrival(table, source)
     extractor = wishes.extractor(1, arrived.utterances.stage, arrived.recipe)
-    labels = Labels.of(table.fields.get("label") or [""] * len(table), table.name)
+    labels = checked_labels(table, source)
     if needs_labels:
         labels.labelled_rows(table.name)
     if table_name == "classes":
@@ -80,7 +81,7 @@ def stats(
         bags = texts.bags()
         metrics = _summary(texts, bags, labels)
         if against:
-            others, other = read_utterances(source.beside(against), extractor, "the input")
+            others, other = read_utterances(source.side_file(against), extractor, "the input")
             if not len(other):
                 raise CallclassError(f"{other.name}: there are no rows")
             metrics |= _overlap(texts, bags, _Texts.of(others, extractor))

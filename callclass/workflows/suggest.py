@@ -13,7 +13,7 @@ from callclass.model.extractor import Extractor, Utterances
 from callclass.model.featuriser import texts_of
 from callclass.model.model import Model, sound_arithmetic
 from callclass.streams.json_paths import is_path
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.table import Table, read_table
 from callclass.streams.writer import Destination, Numbers, write_rows
 from callclass.text.options import TextOptions
@@ -52,10 +52,10 @@ def suggest(
     needs_text = bool(encoder or (model and model.featuriser.reads_text))
     fields = [*utterance_fields(source, needs_text=needs_text), source.label(optional=True)]
     table = read_table(source, fields, keep_records=True)
-    pool, extractor = _pool(table, model)
+    pool, extractor = _pool(source, table, model)
     known: set[str] = set()
     for path in exclude:
-        done, _ = read_utterances(source.beside(path), extractor, table.name)
+        done, _ = read_utterances(source.side_file(path), extractor, table.name)
         known.update(extractor.tokens(done).strings())
     sample = sample_pool(pool, extractor, known, seed)
     if not len(sample) and not sample.known_calls:
@@ -95,8 +95,8 @@ def _nested_text(source: Source, table: Table, rows: Ints) -> dict[str, list[str
     return {}
 
 
-def _pool(table: Table, model: Model | None) -> tuple[Utterances, Extractor]:
-    arrived = table_arrival(table)
+def _pool(source: Source, table: Table, model: Model | None) -> tuple[Utterances, Extractor]:
+    arrived = table_arrival(table, source)
     if model:
         extractor = model.featuriser.extractor
         return require_recipe(arrived, extractor, "the model", table.name), extractor

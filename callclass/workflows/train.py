@@ -10,7 +10,7 @@ from callclass.feedback import note
 from callclass.model.extractor import Utterances
 from callclass.model.model import Model
 from callclass.streams.fields import listed
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.text.options import TextOptions
 from callclass.workflows.corpus import Corpus, Reading, read_corpus
 from callclass.workflows.recipes import Wishes
@@ -59,7 +59,7 @@ class Learner:
         if options.unlabelled is None:
             return Learner(plan, None)
         pool, _ = read_utterances(
-            source.beside(options.unlabelled), extractor, "the labelled input"
+            source.side_file(options.unlabelled), extractor, "the labelled input"
         )
         return Learner(plan, pool)
 

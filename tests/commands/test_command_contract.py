@@ -11,6 +11,7 @@ from harness import CALLCLASS, CALLS, attempt, refusal, run
 
 from callclass.cli.main import callclass
 
+FILTERS = {"preprocess", "featurize", "predict"}
 every_command = pytest.mark.parametrize("name", callclass.commands)
 every_table_writer = pytest.mark.parametrize(
     "name", sorted(callclass.commands.keys() - {"train", "plot", "report"})
@@ -52,11 +53,32 @@ def test_help_has_an_example_and_loads_nothing_heavy(name):
 @every_command
 def test_it_is_silent_and_gives_the_same_bytes_by_any_route(name, call):
     piped = run(*call, "-", stdin=Path("input").read_bytes(), env={})
-    in_place = run(*call, "input", "input")
-    assert piped.data and not in_place.data
-    assert piped.err == in_place.err and (not piped.err or name == "cluster-terms")
-    assert comparable(Path("input").read_bytes()) == comparable(piped.data)
-    assert [path.name for path in Path().iterdir()] == ["input"]
+    output = "input" if name in FILTERS else "output"
+    named = run(*call, output, "input")
+    assert piped.data and not named.data
+    assert piped.err == named.err and (not piped.err or name == "cluster-terms")
+    assert comparable(Path(output).read_bytes()) == comparable(piped.data)
+    assert {path.name for path in Path().iterdir()} == {"input", output}
+
+
+@pytest.mark.parametrize("name", sorted(callclass.commands.keys() - FILTERS))
+def test_only_a_filter_may_write_over_its_input(name, call):
+    before = Path("input").read_bytes()
+    Path("link").symlink_to("input")
+    for output in "input", "link":
+        assert "would overwrite" in refusal(*call, output, "input", status=2)
+    redirected = attempt(["sh", "-c", '"$@" <input', "-", CALLCLASS, *map(str, call), "input"])
+    assert redirected.status == 2 and Path("input").read_bytes() == before
+
+
+def test_nothing_writes_over_a_model_or_a_word_list_that_it_reads(model):
+    shutil.copy(model, "m")
+    Path("stop").write_text("the")
+    for command in ["inspect", "-m", "m"], ["predict", "-m", "m"], ["suggest", "-m", "m"]:
+        assert "would overwrite m" in refusal(*command, "-o", "m", status=2)
+    refusal("preprocess", "--stopwords", "stop", "-o", "stop", status=2)
+    assert attempt(["sh", "-c", "callclass preprocess stop >>stop"]).status == 2
+    assert Path("m").read_bytes() == model.read_bytes() and Path("stop").read_text() == "the"
 
 
 @every_command
@@ -74,7 +96,7 @@ def test_a_failure_is_one_line_and_leaves_the_old_output(name, call):
 
 @every_command
 def test_empty_input(name, call):
-    if name in ("preprocess", "featurize", "predict"):
+    if name in FILTERS:
         assert run(*call, "-").out == ""
         assert run(*call, "-", stdin="id\ttext\n").out.count("\n") == 1
     else:

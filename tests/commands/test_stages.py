@@ -66,8 +66,8 @@ def test_the_model_keeps_its_stop_list():
 
 
 @pytest.mark.parametrize("column", ["tokens", "features"])
-def test_a_users_own_column_is_used_as_it_stands(column):
-    rows = table(f"label text {column}", [("a", "same", "Night_shift"), ("b", "same", "day")] * 2)
+def test_a_column_with_no_text_beside_it_is_used_as_it_stands(column):
+    rows = table(f"label {column}", [("a", "Night_shift"), ("b", "night_shift")] * 2)
     run("train", "-o", "m", stdin=rows)
     assert run("predict", "-m", "m", stdin=rows).column("predicted") == ["a", "b"] * 2
 
@@ -81,8 +81,33 @@ def test_malformed_features_are_a_bad_row():
     assert "stdin:3:" in refusal("train", stdin="label\tfeatures\na\tx:1\nb\ty:-1\n")
 
 
-def test_a_column_with_no_recipe_is_used_with_a_note(model):
-    assert "--prefix" in run("predict", "-m", model, stdin="text\tfeatures\nno picture\tDVR\n").err
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"features": "DVR"},
+        {"features": "a: b", "tokens": 4},
+        {"tokens": [50364, 572]},
+        {"tokens": [{"surface": "my"}]},
+        {"tokens": "bill", "recipe": "soup"},
+    ],
+)
+@pytest.mark.parametrize("spell", [json.dumps, lambda r: table(" ".join(r), [r.values()])])
+def test_a_users_own_columns_never_stand_in_for_the_text(model, own, spell):
+    done = run("predict", "-m", model, stdin=spell({"sentence": "my remote is dead", **own}))
+    assert done.column("predicted") == ["remote_not_working"] and not done.err
+
+
+def test_a_recipe_for_tokens_does_not_vouch_for_a_users_features(model):
+    staged = run("preprocess", stdin="text\tfeatures\nmy remote is dead\tDVR\n").data
+    assert run("predict", "-m", model, stdin=staged).column("predicted") == ["remote_not_working"]
+
+
+@pytest.mark.parametrize("stage", ["preprocess", "featurize"])
+def test_a_named_column_wins_over_tokens_made_from_another(model, stage):
+    staged = run(stage, stdin="text\tcorrected\nno picture\tmy remote is dead\n").data
+    for column, label in ("corrected", "remote_not_working"), ("text", "no_picture"):
+        done = run("predict", "-m", model, "--text-column", column, stdin=staged)
+        assert done.column("predicted") == [label]
 
 
 def test_the_text_column_travels_with_the_recipe():
@@ -106,14 +131,6 @@ def test_a_sheet_made_from_nested_json_goes_back_into_train():
     sheet = run("suggest", "--text-column", "a.t", "--to", "csv", stdin=pool).data
     run("train", "--text-column", "a.t", "-o", "m", stdin=sheet.replace(b",\n", b",x\n"))
     assert run("predict", "-m", "m", stdin=pool).column("predicted") == ["x", "x"]
-
-
-@pytest.mark.parametrize("tokens", [4, [50364, 572]])
-def test_a_column_that_counts_or_numbers_tokens_is_not_mistaken_for_them(model, tokens):
-    line = json.dumps({"text": "my remote is dead", "tokens": tokens}) + "\n"
-    assert "--prefix" in refusal("predict", "-m", model, stdin=line)
-    (row,) = run("predict", "-m", model, "--prefix", "x_", stdin=line).rows
-    assert row["x_predicted"] == "remote_not_working"
 
 
 @pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])

@@ -12,10 +12,10 @@ from callclass.errors import CallclassError
 from callclass.streams import blocks, filtering
 from callclass.streams.bad_rows import setting_aside
 from callclass.streams.files import open_output
-from callclass.streams.reader import Source
+from callclass.streams.source import Source
 from callclass.streams.writer import Destination
 
-PIECES = [*"ab1 ,;\"'=-\\{}", "\t", "\n", "é", "\u2028", "ค่", '""', "text", "😀"]
+PIECES = [*"ab1 ,;\"'=-\\{}", "\t", "\n", "\r", "é", "\u2028", "ค่", '""', "text", "😀"]
 SEEDS = range(40)
 
 
@@ -45,7 +45,7 @@ def save_jsonl(rows):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("middle", ["tsv", "csv", "jsonl", "csv.gz"])
 def test_formats_round_trip(seed, middle):
-    pieces = [piece for piece in PIECES if middle != "tsv" or piece not in "\t\n"]
+    pieces = [piece for piece in PIECES if middle != "tsv" or piece not in "\t\n\r"]
     rows = random_rows(random.Random(seed), pieces)
     save_jsonl(rows)
     copy("in.jsonl", f"middle.{middle}")
@@ -56,20 +56,21 @@ def test_formats_round_trip(seed, middle):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_csv_module_reads_what_is_written(seed):
-    rows = random_rows(random.Random(seed), [piece for piece in PIECES if piece not in "=-\t"])
+    rows = random_rows(random.Random(seed), [piece for piece in PIECES if piece not in "=-\t\r"])
     save_jsonl(rows)
     sheet = csv.DictReader(io.StringIO(copy("in.jsonl", "out.csv").decode("utf-8-sig"), newline=""))
     assert [{key: row[key] for key in rows[0]} for row in sheet] == rows
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("ending", ["tsv", "csv", "jsonl"])
+@pytest.mark.parametrize("ending", ["tsv", "csv", "jsonl", "json"])
 def test_where_a_read_ends_changes_nothing_even_in_damaged_files(seed, ending, monkeypatch):
     chance = random.Random(seed)
     save_jsonl(random_rows(chance))
-    content = bytearray(
-        copy("in.jsonl", f"clean.{ending}").replace(b"\n", b"\r\n" if seed % 2 else b"\n")
-    )
+    clean = copy("in.jsonl", f"clean.{ending}")
+    if ending == "json":
+        clean = json.dumps(random_rows(chance), indent=[None, 0, 2][seed % 3]).encode()
+    content = bytearray(clean.replace(b"\n", b"\r\n" if seed % 2 else b"\n"))
     for _ in range(seed % 4):
         content.insert(chance.randrange(30, len(content)), chance.choice(b'"\t\n,\xff}'))
     Path(f"in.{ending}").write_bytes(content)
@@ -84,3 +85,65 @@ def test_where_a_read_ends_changes_nothing_even_in_damaged_files(seed, ending, m
 
     whole = outcome(1 << 20, 1)
     assert [outcome(1, 1), outcome(chance.randint(2, 90), 1), outcome(64, 2)] == [whole] * 3
+
+
+def read_back(name, monkeypatch, chance):
+    """The rows, which must be the same wherever a read ends."""
+    outputs = set()
+    for block_bytes in 1 << 20, 1, chance.randint(2, 60):
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+        outputs.add(copy(name, "back.jsonl"))
+    (output,) = outputs
+    rows = [json.loads(line) for line in output.split(b"\n")[:-1]]
+    return [{key: value for key, value in row.items() if key != "back.jsonl"} for row in rows]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_whatever_the_csv_module_writes_reads_back(seed, delimiter, monkeypatch):
+    chance = random.Random(seed)
+    # An apostrophe may be callclass's guard against formulas, which reading takes off.
+    rows = random_rows(chance, [piece for piece in PIECES if piece != "'"])
+    names = chance.sample(["id", "text", "note"], 3) if seed % 5 else ["text"]
+    quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+
+    def written(*rows):
+        text = io.StringIO()
+        csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)
+        return text.getvalue()
+
+    def is_also_several_rows(row):
+        lines = io.StringIO(written(row.values()), newline="").readlines()
+        return len(lines) > 1 and {line.count("\t") for line in lines} == {2}
+
+    rows = [{name: row[name] for name in names} for row in rows]
+    rows = [row for row in rows if delimiter != "\t" or not is_also_several_rows(row)]
+    Path("in").write_bytes(written(names, *(row.values() for row in rows)).encode())
+    if len(names) == 1 and delimiter != "\t":
+        rows = [row for row in rows if "," not in row["text"] or delimiter == ","]
+        Path("in.csv").write_bytes(written(names, *(row.values() for row in rows)).encode())
+    assert read_back("in.csv" if Path("in.csv").exists() else "in", monkeypatch, chance) == rows
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("between", [None, "", " ", "\r\n"])
+def test_whatever_the_json_module_writes_reads_back(seed, between, monkeypatch):
+    chance = random.Random(seed)
+    rows = [{**row, "more": [{}, {"text": [1, {}]}]} for row in random_rows(chance)]
+    style = {"indent": chance.choice([None, 0, 2, "\t"]), "ensure_ascii": seed % 2}
+    if between is None:
+        content = json.dumps(rows, **style)
+    else:
+        content = between.join(json.dumps(row, **style) for row in rows)
+    Path("in").write_bytes(content.encode())
+    assert read_back("in", monkeypatch, chance) == rows
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("middle", ["tsv", "csv", "jsonl"])
+def test_plain_lines_read_back_from_each_format(seed, middle, monkeypatch):
+    chance = random.Random(seed)
+    texts = ["hello", *(row["text"] for row in random_rows(chance, [*'ab "\\', '""']))]
+    Path("in").write_text("".join(text + "\n" for text in texts))
+    copy("in", f"middle.{middle}")
+    assert [row["text"] for row in read_back(f"middle.{middle}", monkeypatch, chance)] == texts

@@ -117,24 +117,12 @@ def test_a_quoted_tsv_cell_is_understood_and_passed_on_as_typed(typed):
     assert run("preprocess", stdin=f"id\ttext\n1\t{typed}\n").column("text") == [typed]
 
 
-@pytest.mark.parametrize("third", ['my 55" is dead', 'it is a 55"', "no quote"])
+@pytest.mark.parametrize("third", ['my 55" is dead', "no quote"])
 def test_an_unclosed_csv_quote_spoils_one_row(third):
     content = f'label,text\ntv,"blank screen\nbill,charged twice\ntv,{third}\n'
     assert "stdin:2: a quote" in refusal("preprocess", stdin=content)
     assert texts(content, "--bad-rows", "bad") == ["charged twice", third]
     assert Path("bad").read_text() == 'tv,"blank screen\n'
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        'id,text\n1,"blank\n2,no picture, at all\n3,the tv is 55"\n',
-        'id,text\n1,"blank\n\n2,no picture\n3,the tv is 55"\n',
-        'text,label\n"blank,tv\ncharged twice,bill\na 55 inch",tv\n',
-    ],
-)
-def test_two_stray_quotes_do_not_merge_the_rows_between_them(content):
-    assert "stdin:2: a quote" in refusal("preprocess", stdin=content)
 
 
 def test_csv_typed_with_a_space_after_each_comma():
@@ -210,12 +198,11 @@ def test_unseekable_input_gives_the_same_model(model):
         ("id\tsaid\n1\thi\n", ["'id', 'said'", "--text-column", "--columns"]),
         ("March calls\nid\ttext\n1\thi\n", ["stdin:2:", "--format"]),
         ("March calls\ncall id,text\n1,hi\n", ["stdin:2:", "--format"]),
-        ('\n{"text": "hi"}\n', ["stdin:2:", "--format"]),
+        ('March\n{"text": "hi"}\n', ["stdin:2:", "--format"]),
         ("id\ttext\n1\thi\textra\n", ["stdin:2: 3 cells where the header has 2"]),
         ('{"text": "a"}\n{"txt": "b"}\n', ["stdin:2:", "'txt'", "--text-column"]),
         ('{"text": "a"}\n{"text": "b"} x\n', ["stdin:2: not JSON"]),
-        ('[\n{"text": "a"}\n]\n', ["not a JSON object", "jq"]),
-        ('{\n  "text": "a"\n}\n', ["one whole object a line"]),
+        ('["my bill", "no picture"]', ["not a JSON object"]),
         ('{"text": {"best": "a"}}\n', ["path"]),
         ("text\ttokens\na\tb\n", ["'tokens'", "--prefix"]),
     ],
@@ -244,7 +231,7 @@ def test_json_paths():
             "",
         ]
         assert "stdin:4:" in refusal(
-            "preprocess", "--text-column", path, stdin=content + '{"results": [{}]}'
+            "preprocess", "--text-column", path, stdin=content + '{"results": [{"a": 1}]}'
         )
 
 

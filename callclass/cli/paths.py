@@ -1,0 +1,53 @@
+"""No command may destroy a file that it needs."""
+
+from itertools import product
+
+import click
+
+from callclass.errors import UsageError
+from callclass.streams import workbook
+from callclass.streams.files import STANDARD, ending, identity
+
+FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
+OUTPUT_FILE = click.Path(readable=False, allow_dash=True)
+
+_PASS_EVERY_ROW = ("preprocess", "featurize", "predict")
+_MAY_NAME_A_FILE = ("stopwords", "encoder")
+
+
+def check_paths() -> None:
+    context = click.get_current_context()
+    inputs, outputs = _paths(context, FILE), _paths(context, OUTPUT_FILE)
+    for paths, stream in (inputs, "stdin"), (outputs, "stdout"):
+        if len(users := [option for option, path in paths if path == STANDARD]) > 1:
+            raise UsageError(f"{' and '.join(users)} cannot both use {stream}; name a file")
+    for _, target in outputs:
+        if ending(target) in workbook.ENDINGS:
+            raise UsageError(f"{target}: callclass writes no workbooks; end the name with .csv")
+    for (writer, target), (other, path) in product(outputs, inputs + outputs):
+        written = identity(target, 1)
+        is_same = written and written == identity(path, 1 if (other, path) in outputs else 0)
+        # Appending to its own input, as `>>` does, a filter would never end.
+        keeps_rows = (writer, other) == ("-o", "the input") and target != STANDARD
+        if (
+            is_same
+            and writer != other
+            and not (keeps_rows and context.info_name in _PASS_EVERY_ROW)
+        ):
+            name = next((each for each in (path, target) if each != STANDARD), "its input")
+            raise UsageError(f"the output would overwrite {name}; name another file")
+
+
+def _paths(context: click.Context, kind: click.Path) -> list[tuple[str, str]]:
+    """Each option's files."""
+    found = []
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "") or ()
+        paths = [value] if isinstance(value, str) else value
+        if parameter.type is kind and isinstance(parameter, click.Argument):
+            # inspect takes its model either way.
+            is_unused = parameter.name == "file" and context.params["model"]
+            found += [("the input", path) for path in paths or [STANDARD] * (not is_unused)]
+        elif parameter.type is kind or (kind is FILE and parameter.name in _MAY_NAME_A_FILE):
+            found += [(parameter.opts[0], path) for path in paths]
+    return found
