@@ -19,7 +19,7 @@ _AFTER = re.compile(r"[ \t,\[\]]*+(.?)", re.DOTALL)
 _LINE_END = re.compile(r"\r\n|[\r\n]")
 _BARE_BRACE = re.compile(r"\{[ \t]*[\r\n]")
 _TOO_DEEP = f"JSON nested more than {MAX_DEPTH} levels deep; flatten it"
-_NO_OBJECT = 'not a JSON object; write each call as {"text": "..."}, or give --format lines'
+_NO_OBJECT = 'not a JSON object; write each call as {"text": "..."}'
 
 
 def whole_objects(text: str) -> int:

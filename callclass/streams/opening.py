@@ -11,7 +11,7 @@ from callclass.streams.batch import FORMAT_OF_ENDING, Format, Parser
 from callclass.streams.blocks import is_decoded, lines_of, undecodable, whole_lines
 from callclass.streams.csv_format import CsvParser, csv_header
 from callclass.streams.diagnosis import JSON_START, OPENING_LINES, has_header, why_no_header
-from callclass.streams.fields import ColumnError, Field, column_key
+from callclass.streams.fields import ColumnError, Field, column_key, listed
 from callclass.streams.files import ending
 from callclass.streams.jsonl_format import JsonlParser
 from callclass.streams.lines_format import LinesParser
@@ -27,6 +27,7 @@ class Opening:
     name: str
     source: Source
     fields: Sequence[Field]
+    other_sheets: Sequence[str]
 
     @property
     def format(self) -> Format | None:
@@ -52,7 +53,10 @@ class Opening:
         if not whole_lines(text).strip() or (is_waiting and not ended):
             return None
         self._require_decoded(lines[:OPENING_LINES])
-        raise why_no_header(self.name, lines, self.source, self.fields, self._must_be_table())
+        error = why_no_header(self.name, lines, self.source, self.fields, self._must_be_table())
+        if self.other_sheets and not self.source.is_side_file:
+            raise CallclassError(f"{error}; or give --sheet and one of {listed(self.other_sheets)}")
+        raise error
 
     def _must_be_table(self) -> bool:
         """Whether options, the file's name or the command's needs rule out plain lines."""

@@ -86,11 +86,13 @@ class Reader:
                 while (first := next(data)) is None:
                     yield None
                 data = chain([first], data)
-                blocks = text_blocks(data, source.encoding)
+                blocks, other_sheets = text_blocks(data, source.encoding), list[str]()
                 if first.startswith(SIGNATURES):
-                    blocks = sheet_as_csv(b"".join(filter(None, data)), source.sheet, name)
+                    content = b"".join(filter(None, data))
+                    blocks, other_sheets = sheet_as_csv(content, source.sheet, name)
                     source = replace(source, format="csv", delimiter=",")
-                yield from _Chunker(Opening(name, source, self._fields)).chunks(blocks)
+                opening = Opening(name, source, self._fields, other_sheets)
+                yield from _Chunker(opening).chunks(blocks)
 
     def account(self, name: str, good: int, bad: Sequence[BadRow]) -> None:
         """Tell it how each chunk parsed, in order."""

@@ -1,7 +1,7 @@
 """A workbook's sheet, spelt as CSV so that it follows the rules of every other table."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from io import BytesIO, StringIO
 from itertools import islice
@@ -14,8 +14,8 @@ ENDINGS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 _ROWS_AT_ONCE = 4096
 
 
-def sheet_as_csv(content: bytes, wanted: str | None, name: str) -> Iterator[str]:
-    """Blocks of text, of which the last is empty. The default is the first sheet on show."""
+def sheet_as_csv(content: bytes, wanted: str | None, name: str) -> tuple[Iterator[str], list[str]]:
+    """Its blocks of text, and the other sheets' names. The default is the first sheet on show."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -34,7 +34,11 @@ def sheet_as_csv(content: bytes, wanted: str | None, name: str) -> Iterator[str]
             f"{name}: an archive, or a damaged or locked workbook ({error}); unpack it, or save"
             " it again without a password"
         ) from None
-    rows = sheet.iter_rows() if sheet.height else iter([])
+    others = [each.name for each in sheets if each.name != sheet.name]
+    return _as_csv(sheet.iter_rows() if sheet.height else iter([])), others
+
+
+def _as_csv(rows: Iterator[Sequence[object]]) -> Iterator[str]:
     while block := list(islice(rows, _ROWS_AT_ONCE)):
         text = StringIO()
         csv.writer(text).writerows([_spelt(cell) for cell in row] for row in block)

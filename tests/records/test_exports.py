@@ -218,6 +218,7 @@ def test_a_workbooks_sheets(workbook):
     assert run("preprocess", workbook, "--sheet", "april").column("text") == ["hello"]
     assert run("preprocess", workbook, "--sheet", "Empty").rows == []
     assert "'April'" in refusal("preprocess", workbook, "--sheet", "May")
+    assert "--sheet and one of 'Sheet'" in refusal("train", workbook, "--sheet", "April")
 
 
 def test_a_workbook_is_never_written_and_a_damaged_one_is_named(workbook):
