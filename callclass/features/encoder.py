@@ -17,6 +17,7 @@ from callclass.features.encoder_files import (
     locate,
     pooling_of,
     token_limit_of,
+    without_telemetry,
 )
 from callclass.feedback import track
 from callclass.stored import require
@@ -114,6 +115,7 @@ def _by_length(lengths: Ints) -> list[list[int]]:
 
 
 class _Network:
+    @without_telemetry()
     def __init__(self, identity: Identity) -> None:
         self._identity = identity
         folder = identity.location.folder()

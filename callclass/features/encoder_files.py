@@ -2,9 +2,12 @@
 
 import json
 import logging
+import os
 import re
 import shlex
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,6 +66,28 @@ def require_extra() -> None:
         raise CallclassError(
             "an encoder needs an extra; in callclass's folder, run: pip install '.[encoder]'"
         )
+
+
+@contextmanager
+def without_telemetry() -> Iterator[None]:
+    """Start onnxruntime, or download, inside this. The caller's settings come back afterwards.
+
+    onnxruntime reads its variable once, as it starts; its `disable_telemetry_events` comes too
+    late. The hub reads its own variable on import, which may be past, so its constant is set.
+    """
+    from huggingface_hub import constants
+
+    variable = "ORT_DISABLE_TELEMETRY"
+    runtime, hub = os.environ.get(variable), constants.HF_HUB_DISABLE_TELEMETRY
+    os.environ[variable], constants.HF_HUB_DISABLE_TELEMETRY = "1", True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = hub
+        if runtime is None:
+            os.environ.pop(variable, None)
+        else:
+            os.environ[variable] = runtime
 
 
 def locate(typed: str) -> Location:
@@ -142,6 +167,7 @@ def _cached(name: str, file: str, revision: str | None = None) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
+@without_telemetry()
 def _download(name: str) -> str:
     from huggingface_hub import hf_hub_download, list_repo_files
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CALLS, DAY, SEEDS, TEST, attempt, read_rows, refusal, run, table
+from harness import CALLS, DAY, ROOT, SEEDS, TEST, attempt, read_rows, refusal, run, table
 
+from callclass.errors import CallclassError
 from callclass.features.encoder import Encoder
 from callclass.features.encoder_files import locate
 
@@ -106,6 +107,36 @@ def test_the_cached_copy_is_used_without_opening_a_socket(encoded):
             [sys.executable, "-c", f"{guard}; import callclass.__main__", *arguments, SEEDS]
         )
         assert (done.status, done.err) == (0, "")
+
+
+@needs_extra
+def test_an_empty_home_stays_empty(folder):
+    run("train", SEEDS, "--encoder", folder, "-o", "m")
+    home = Path("home").absolute()
+    home.mkdir()
+    # Nothing else is passed on, since onnxruntime keeps quiet by itself where CI is set.
+    bare = {"HOME": str(home), "PYTHONPATH": str(ROOT)}
+    assert len(run("predict", "-m", "m", SEEDS, env=bare).rows) == len(read_rows(SEEDS))
+    assert list(home.iterdir()) == []
+
+
+@needs_extra
+@pytest.mark.parametrize("own", [None, "0"])
+def test_telemetry_is_off_for_a_download_and_the_settings_come_back(monkeypatch, own):
+    import huggingface_hub as hub
+
+    def list_repo_files(name):
+        raise OSError(f"opted out: {hub.constants.HF_HUB_DISABLE_TELEMETRY}")
+
+    monkeypatch.setattr(hub, "list_repo_files", list_repo_files)
+    monkeypatch.setattr(hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    if own:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", own)
+    with pytest.raises(CallclassError, match="opted out: True"):
+        locate("nobody/nothing")
+    assert os.environ.get("ORT_DISABLE_TELEMETRY") == own
+    assert hub.constants.HF_HUB_DISABLE_TELEMETRY is False
 
 
 @needs_extra
