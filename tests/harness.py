@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from callclass.model.container import read_container
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 CALLS, TEST, DAY, SEEDS = (
@@ -91,6 +93,12 @@ def shell(script, stdin=b"", **options):
 def start(*arguments, **options):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen([CALLCLASS, *map(str, arguments)], **{**pipes, **options})
+
+
+def classifier_of(model):
+    """A model file's classifier, without its calibration."""
+    arrays = read_container(str(model))[1]
+    return {name: a.tobytes() for name, a in arrays.items() if name.startswith("classifier/")}
 
 
 def corpus(name):

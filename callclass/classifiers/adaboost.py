@@ -35,22 +35,11 @@ class AdaBoost(Classifier):
     members: tuple[Member, ...]
     hard: bool
 
-    builds_on_earlier_fit = True
-
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         rounds = settings.whole("rounds")
         if settings.choice("keep") == "best" and rounds > 1:
             rounds = _best_rounds(examples, settings, seed)
-        return cls._fit_rounds(examples, settings, seed, rounds)
-
-    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
-        keeps_all = settings.choice("keep") == "all"
-        rounds = settings.whole("rounds") if keeps_all else len(self.members)
-        return self._fit_rounds(examples, settings, seed, rounds)
-
-    @classmethod
-    def _fit_rounds(cls, examples: Examples, settings: Settings, seed: int, rounds: int) -> Self:
         members = islice(boost(examples, settings, seed), rounds)
         kept = _within_memory(feedback.track(members, "boosting", rounds))
         return cls(tuple(kept), settings.choice("vote") == "hard")

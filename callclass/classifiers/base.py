@@ -63,8 +63,8 @@ class Verdict:
 class Classifier(ABC):
     """A finished scorer. None exists unfitted, and none changes once made."""
 
-    # Whether `refit` gains from the earlier fit. If not, the two can run at the same time.
-    builds_on_earlier_fit: ClassVar[bool] = False
+    # Whether `tuned` does anything, so that rows must be held out even without calibration.
+    needs_tuning: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -92,9 +92,9 @@ class Classifier(ABC):
         """The classifier with whatever few settings it chooses on rows that it has not seen."""
         return self
 
-    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
-        """Fit all of `examples`, given that this classifier was fitted to most of them."""
-        return self.fit(examples, settings, seed)
+    def tuned_like(self, other: Self) -> Self:
+        """The classifier with the settings that `tuned` chose for another."""
+        return self
 
     def facts(self) -> dict[str, int | float]:
         """Rows for `inspect`'s summary."""

@@ -28,7 +28,7 @@ PULL = 2.0  # towards the usual mix, in rows' worth of log loss
 
 @dataclass(frozen=True)
 class Blend(Classifier):
-    builds_on_earlier_fit = True
+    needs_tuning = True
 
     subword: Subword
     maxent: VectorMaxEnt
@@ -60,8 +60,8 @@ class Blend(Classifier):
                 mix = min(mix, mix * factors, mix / factors, key=loss)
         return replace(self, mix=mix)
 
-    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
-        return replace(self.fit(examples, settings, seed), mix=self.mix)
+    def tuned_like(self, other: Self) -> Self:
+        return replace(self, mix=other.mix)
 
     def scores(self, features: Features) -> Floats:
         return self.verdict(features).scores

@@ -21,23 +21,12 @@ WINDOW = 5
 
 
 class MaxEnt(Linear):
-    builds_on_earlier_fit = True
-
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        return cls._solve(examples, settings, None)
-
-    def refit(self, examples: Examples, settings: Settings, seed: int) -> Self:
-        same_shape = self.weights.shape == (examples.features.terms.shape[1], examples.class_count)
-        start = np.vstack([self.weights, self.bias]) if same_shape else None
-        return self._solve(examples, settings, start)
-
-    @classmethod
-    def _solve(cls, examples: Examples, settings: Settings, start: Floats | None) -> Self:
         terms = with_ones(examples.features.terms)
         basis = _merging_basis(terms)
         loss = PenalisedLoss(terms @ basis, examples, settings.number("variance"))
-        point = np.zeros(loss.shape, dtype=np.float32) if start is None else basis.T @ start
+        point = np.zeros(loss.shape, dtype=np.float32)
         solver = lbfgs.descend if settings.choice("solver") == "lbfgs" else scale_iteratively
         weights = basis @ _converge(solver(loss, point), settings)
         return cls(weights[:-1], weights[-1])

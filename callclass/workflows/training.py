@@ -63,14 +63,18 @@ class Trainer:
     def model(self) -> Model:
         plan, corpus = self.plan, self.corpus
         algorithm = plan.settings.algorithm.load()
-        folds = list(self._calibration_folds()) if plan.calibrate else []
+        folds = list(self._calibration_folds())
+        if not plan.calibrate:
+            # The last fold tunes the classifier, which must not depend on calibration.
+            folds = folds[-1:] if algorithm.needs_tuning else []
         everything = np.ones(len(corpus), dtype=np.bool_)
-        if folds and algorithm.builds_on_earlier_fit:
+        if folds and algorithm.needs_tuning:
             parts = []
             for held in folds:
-                earlier = self.tuned(self.fit(~held), held)
-                parts.append(self.held_out(earlier, held))
-            classifier = earlier.refit(self.examples(everything), plan.settings, plan.seed)
+                tuned = self.tuned(self.fit(~held), held)
+                if plan.calibrate:
+                    parts.append(self.held_out(tuned, held))
+            classifier = self.fit(everything).tuned_like(tuned)
         else:
             classifier, parts = meanwhile(
                 lambda: self.fit(everything),

@@ -60,15 +60,6 @@ def test_a_perfect_first_round_stands_alone():
     assert [member.say for member in fit("adaboost", examples, keep="all").members] == [1]
 
 
-def test_refit_keeps_the_number_of_rounds_chosen():
-    examples = random_examples(rows=300, classes=5)
-    parameters = {"base": "c45", "rounds": 8, "base.min-calls": 30}
-    model = fit("adaboost", examples, **parameters)
-    assert len(model.members) > 1
-    again = model.refit(random_examples(1, classes=5), configure("adaboost", parameters), 0)
-    assert again.facts() == model.facts()
-
-
 def test_weights_equal_repeats():
     examples = random_examples()
     by_weight, by_repeat = (

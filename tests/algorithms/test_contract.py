@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from harness import CALLS, TEST, read_rows, run, shell, table
+from harness import CALLS, TEST, classifier_of, read_rows, run, shell, table
 
 from callclass.classifiers.registry import ALGORITHMS
 
@@ -120,6 +120,12 @@ def test_chained_stages_predict_like_the_direct_command(algorithm):
     staged = shell(f"callclass featurize {options} '{TEST}' | callclass predict -m direct").rows
     assert [row["predicted"] for row in staged] == [row["predicted"] for row in direct]
     assert [row["predicted"] for row in chained] == [row["predicted"] for row in direct]
+
+
+@every_learner
+def test_calibration_does_not_change_the_classifier(algorithm, trained):
+    run("train", "-a", algorithm, "--no-calibrate", CALLS, "-o", "m")
+    assert classifier_of("m") == classifier_of(trained) != {}
 
 
 @every_learner

@@ -9,7 +9,6 @@ from scipy.special import logsumexp
 from callclass.classifiers import lbfgs
 from callclass.classifiers.linear import softmax_loss
 from callclass.classifiers.maxent import PenalisedLoss, scale_iteratively
-from callclass.classifiers.registry import configure
 from callclass.stored import DamageError
 
 
@@ -67,14 +66,6 @@ def test_weights_equal_repeats():
         fit("maxent", e, tolerance=1e-8) for e in (examples, repeated(examples))
     )
     np.testing.assert_allclose(flattened(by_weight), flattened(by_repeat), atol=5e-3)
-
-
-def test_refit_continues_from_where_it_was():
-    examples = with_twin_terms()
-    model = fit("maxent", examples, tolerance=1e-8)
-    continued = model.refit(examples, configure("maxent", {"iterations": 1}), 0)
-    np.testing.assert_allclose(flattened(continued), flattened(model), atol=5e-3)
-    assert np.abs(flattened(fit("maxent", examples, iterations=1)) - flattened(model)).max() > 0.1
 
 
 def test_restore_refuses_a_bias_that_is_not_finite():

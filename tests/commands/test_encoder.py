@@ -9,7 +9,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CALLS, DAY, ROOT, SEEDS, TEST, attempt, read_rows, refusal, run, table
+from harness import (
+    CALLS,
+    DAY,
+    ROOT,
+    SEEDS,
+    TEST,
+    attempt,
+    classifier_of,
+    read_rows,
+    refusal,
+    run,
+    table,
+)
 
 from callclass.errors import CallclassError
 from callclass.features.encoder import Encoder
@@ -64,6 +76,12 @@ def test_it_knows_words_that_training_never_saw(encoded, model):
 @needs_extra
 def test_training_is_repeatable(encoded):
     assert run("train", CALLS, "--encoder", "minilm").data == encoded.read_bytes()
+
+
+@needs_extra
+def test_the_mix_is_tuned_without_calibration_too(encoded):
+    run("train", CALLS, "--encoder", "minilm", "--no-calibrate", "-o", "m")
+    assert classifier_of("m") == classifier_of(encoded) != {}
 
 
 @needs_extra
