@@ -76,8 +76,9 @@ def compare(
 
     Gives a row for each algorithm and size: accuracy with its 95% interval, its spread over
     folds or draws, macro F1, seconds for one fit and test, and the p-value of a paired test
-    against the best. Those are Wilson's interval and McNemar's test over rows, or with --draws,
-    Student's over draws. With only --per-class, the rows not drawn are the test.
+    against the best. Those are Wilson's interval and McNemar's test over rows. --draws adds
+    the doubt between draws, and never counts a row twice. With only --per-class, the rows not
+    drawn are the test.
     """
     if test and folds:
         raise UsageError("give --test or --folds, not both")

@@ -10,7 +10,7 @@ from callclass.arrays import Ints
 from callclass.errors import CallclassError
 from callclass.evaluation.classes import ClassScores
 from callclass.evaluation.outcomes import Outcomes, Result
-from callclass.evaluation.significance import mcnemar, mean_interval, paired_t_test, wilson_interval
+from callclass.evaluation.significance import interval_over_draws, p_value_over_draws
 from callclass.evaluation.splits import first_of_each_class, nested_order, stratified_folds
 from callclass.feedback import note, track
 from callclass.streams.reader import Source
@@ -151,12 +151,9 @@ def _trials(corpus: Corpus, protocol: Protocol, name: str) -> list[_Trial]:
 def _row(record: _Record, best: _Record) -> dict[str, object]:
     draws, rivals = record.by_draw(), best.by_draw()
     accuracies = np.array([draw.right.mean() for draw in draws])
-    if len(draws) > 1:
-        low, high = mean_interval(accuracies)
-        p_value = paired_t_test(accuracies - [rival.right.mean() for rival in rivals])
-    else:
-        low, high = wilson_interval(int(draws[0].right.sum()), len(draws[0]))
-        p_value = mcnemar(draws[0].right, rivals[0].right)[2]
+    rights = [draw.right for draw in draws]
+    low, high = interval_over_draws(rights)
+    p_value = p_value_over_draws(rights, [rival.right for rival in rivals])
     spread = accuracies if len(draws) > 1 else [fold.right.mean() for fold in record.draws[0]]
     return {
         "size": round(np.mean(record.train_rows)),

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from harness import CALLS, TEST, read_rows, refusal, run, shell, table
 
 
@@ -76,6 +77,32 @@ def test_compare_over_sizes_folds_and_draws():
     assert curve.column("accuracy") == sorted(curve.column("accuracy"))
     (row,) = run("compare", CALLS, "-a", "nearest", "--per-class", 1, "--draws", 4).rows
     assert (row["size"], row["test_rows"]) == ("25", "867") and float(row["accuracy_sd"]) > 0
+
+
+def width(row):
+    return float(row["accuracy_high"]) - float(row["accuracy_low"])
+
+
+def test_reshuffled_folds_are_no_new_evidence():
+    entrants = "-a", "naive-bayes", "-a", "bag-match"
+    once, often = (run("compare", CALLS, *entrants, "--draws", n).rows for n in (1, 10))
+    assert list(map(width, often)) == pytest.approx(list(map(width, once)), rel=0.1)
+    assert float("".join(row["p_value"] for row in often)) > 0.05
+
+
+def test_draws_that_are_all_alike_say_what_one_says():
+    options = "--test", TEST, "--sizes", "all", "-a", "naive-bayes", "-a", "nearest"
+    once, often = (run("compare", CALLS, *options, "--draws", n) for n in (1, 3))
+    for name in "accuracy_low", "accuracy_high", "p_value":
+        assert often.column(name) == once.column(name)
+
+
+def test_draws_that_differ_widen_the_interval():
+    (row,) = run("compare", CALLS, "-a", "nearest", "--per-class", 1, "--draws", 4).rows
+    accuracy, rows = float(row["accuracy"]), int(row["test_rows"])
+    by_rows = 1.96 * (accuracy * (1 - accuracy) / rows) ** 0.5
+    by_draws = 3.18 * float(row["accuracy_sd"]) / 2
+    assert width(row) / 2 == pytest.approx((by_rows**2 + by_draws**2) ** 0.5, rel=0.02)
 
 
 def test_cross_validation_does_not_leak_through_selection():
