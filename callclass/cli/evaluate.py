@@ -8,14 +8,14 @@ from callclass.streams.reader import Source
 from callclass.streams.writer import Destination
 
 
-def _minimum(typed: str) -> tuple[str, float]:
+def _limit(option: str, typed: str) -> tuple[str, str, float]:
     name, _, value = typed.rpartition("=")
     try:
         if name and math.isfinite(float(value)):
-            return name.strip(), float(value)
+            return option, name.strip(), float(value)
     except ValueError:
         pass
-    raise UsageError(f"--min takes METRIC=VALUE, such as accuracy=0.9, not {typed!r}")
+    raise UsageError(f"{option} takes METRIC=VALUE, such as accuracy=0.9, not {typed!r}")
 
 
 @click.command(
@@ -41,6 +41,13 @@ def _minimum(typed: str) -> tuple[str, float]:
     metavar="METRIC=VALUE",
     help="Exit with status 3 if a summary metric, or recall:LABEL, is lower. Can be repeated.",
 )
+@click.option(
+    "--max",
+    "maximums",
+    multiple=True,
+    metavar="METRIC=VALUE",
+    help="Likewise if it is higher, as for calibration_error or false_accepts.",
+)
 @writes
 @reads(text=False, label=True)
 def evaluate(
@@ -52,13 +59,15 @@ def evaluate(
     against: str | None,
     by: str | None,
     minimums: tuple[str, ...],
+    maximums: tuple[str, ...],
 ) -> None:
     """Score predictions against gold labels.
 
     Reads the columns label and predicted, and confidence and decision if they are there. Rows
     with no label are left out. The errors table is the wrong rows, the most confident first.
     """
-    gates = list(map(_minimum, minimums))
+    gates = [_limit("--min", typed) for typed in minimums]
+    gates += [_limit("--max", typed) for typed in maximums]
     for_summary = out_of_scope or against or target_precision is not None
     if for_summary and table != "summary" and not gates:
         raise UsageError("--out-of-scope, --target-precision and --against add to --table summary")

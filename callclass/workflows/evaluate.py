@@ -16,9 +16,10 @@ from callclass.feedback import note
 from callclass.streams.fields import named_field
 from callclass.streams.reader import Source
 from callclass.streams.table import read_table
-from callclass.streams.writer import Destination, write_rows, write_table
+from callclass.streams.writer import Destination, Tiny, write_rows, write_table
 from callclass.text.labels import MAX_CLASSES, matching
 from callclass.workflows.predictions import note_other_predictions, outcomes_of, prediction_fields
+from callclass.workflows.unpredicted import note_unpredicted
 
 _TABLES: dict[str, Callable[[Outcomes], Result]] = {
     "classes": class_table,
@@ -36,7 +37,7 @@ class Questions:
     target_precision: float | None
     against: str | None
     by: str | None
-    minimums: Sequence[tuple[str, float]]
+    gates: Sequence[tuple[str, str, float]]  # --min or --max, a metric, and its limit
 
 
 def evaluate(source: Source, destination: Destination, asked: Questions) -> None:
@@ -51,11 +52,8 @@ def evaluate(source: Source, destination: Destination, asked: Questions) -> None
     metrics = summary(outcomes, stray, asked.target_precision)
     if math.isnan(metrics.get("threshold", 0)):
         note(f"no threshold reaches a precision of {asked.target_precision} on these rows")
-    failures = [
-        f"{name} is {'undefined' if math.isnan(value) else f'{value:.4f}'}, below {least:g}"
-        for name, least in asked.minimums
-        if not round(value := _measure(name, metrics, outcomes), 4) >= least
-    ]
+    note_unpredicted(outcomes, stray)
+    failures = _failures(asked.gates, metrics, outcomes)
 
     def tabulate(some: Outcomes) -> Result:
         if asked.table != "summary":
@@ -72,7 +70,7 @@ def evaluate(source: Source, destination: Destination, asked: Questions) -> None
     else:
         write_table(destination, tabulate(outcomes), table.format)
     if failures:
-        raise GateError("--min failed: " + "; ".join(failures))
+        raise GateError("; ".join(failures))
 
 
 def _worst_first(outcomes: Outcomes) -> Ints:
@@ -106,11 +104,27 @@ def _gold_class(outcomes: Outcomes, label: str) -> int:
     return index
 
 
-def _measure(name: str, metrics: Metrics, outcomes: Outcomes) -> float:
+def _failures(
+    gates: Sequence[tuple[str, str, float]], metrics: Metrics, outcomes: Outcomes
+) -> list[str]:
+    """A gate goes by the printed value, and an undefined one passes neither kind."""
+    missed: dict[str, list[str]] = {}
+    for option, name, limit in gates:
+        value = _measure(option, name, metrics, outcomes)
+        # Only a p-value is printed with more than four decimals.
+        value = float(f"{value:.4g}") if isinstance(value, Tiny) else round(value, 4)
+        if not (value >= limit if option == "--min" else value <= limit):
+            shown = "undefined" if math.isnan(value) else f"{value:.4f}"
+            side = "below" if option == "--min" else "above"
+            missed.setdefault(option, []).append(f"{name} is {shown}, {side} {limit:g}")
+    return [f"{option} failed: {'; '.join(misses)}" for option, misses in missed.items()]
+
+
+def _measure(option: str, name: str, metrics: Metrics, outcomes: Outcomes) -> float:
     if name.startswith("recall:"):
         scores = ClassScores.of(outcomes)
         label = outcomes.names[_gold_class(outcomes, name.removeprefix("recall:"))]
         return float(scores.recall[scores.names.index(label)])
     if name not in metrics:
-        raise UsageError(f"--min: no metric {name!r}; use recall:LABEL or {', '.join(metrics)}")
+        raise UsageError(f"{option}: no metric {name!r}; use recall:LABEL or {', '.join(metrics)}")
     return metrics[name]

@@ -138,6 +138,38 @@ def test_the_gate():
     )
 
 
+def test_the_gate_on_errors():
+    routed = *ROUTED, "--out-of-scope", "oos"
+    assert evaluate(*routed, "--max", "false_accepts=2", "--max", "recall:b=0.5").err == ""
+    failed = evaluate(*routed, "--max", "calibration_error=0.1", "--min", "accuracy=1", status=3)
+    assert "--max failed: calibration_error is 0.3667, above 0.1" in failed.err
+    assert "--min failed: accuracy" in failed.err
+    assert "--max: no metric" in evaluate(*ROUTED, "--max", "eror=0.1", status=2).err
+    assert "--max takes" in evaluate(*ROUTED, "--max", "0.1", status=2).err
+    none_accepted = "label predicted decision", [("a", "a", "reject")]
+    assert "undefined" in evaluate(*none_accepted, "--max", "accepted_precision=1", status=3).err
+
+
+def test_a_tiny_p_value_is_not_rounded_through_its_gate():
+    rows = "label predicted old", [("a", "a", "b")] * 16, "--against", "old"
+    assert evaluate(*rows, "--max", "p_value=1e-4").metrics["p_value"] < 1e-4
+    assert "above 1e-05" in evaluate(*rows, "--max", "p_value=1e-5", status=3).err
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted"), [("1.0", "1"), ("7", "007"), ("pay bill", "Pay_Bill"), ("bills", "bill")]
+)
+def test_a_near_spelling_is_noted(gold, predicted):
+    done = evaluate("label predicted", [(gold, predicted)])
+    assert f"never predicted: {gold!r} (1 row, but {predicted!r} is predicted)" in done.err
+
+
+def test_a_common_label_that_is_never_predicted_is_noted():
+    rows = [("1010", "101", 0.9, "accept")] * 5 + [("rare", "101", 0.9, "accept")]
+    assert evaluate(ROUTED[0], rows).err.endswith("never predicted: '1010' (5 rows)\n")
+    assert evaluate(ROUTED[0], rows, "--out-of-scope", "1010").err == ""
+
+
 def test_other_predictions_are_noted():
     rows = "label predicted b_predicted", [("a", "a", "x")]
     assert "'b_predicted'" in evaluate(*rows).err
