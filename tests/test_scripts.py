@@ -156,6 +156,58 @@ class TestLabelFolder:
         assert "predicted_2" in Path("-out/labelled/a.tsv").read_text()
         assert names("-out/bad") == []
 
+    def test_subfolders_keep_their_places(self, labeller):
+        places = ["2026/03 01/a.tsv", "2026/03 02/a.tsv", "2026/z.tsv", "a.tsv"]
+        for place in *places, ".old/a.tsv", "upload.part/a.tsv":
+            Path("in", place).parent.mkdir(parents=True, exist_ok=True)
+            Path("in", place).write_text(ROWS)
+        Path("in", places[0]).write_text(ROWS + "3\ttoo\tmany\n")
+        assert run(*labeller, "--top", "2").returncode == 0
+        results = sorted(Path("out/labelled").rglob("*.tsv"))
+        assert results == [Path("out/labelled", place) for place in places]
+        assert all("predicted_2" in path.read_text() for path in results)
+        assert names("out/bad/2026") == ["03 01"]
+        assert Path("out/bad/2026/03 01/a.tsv.bad").read_text() == "3\ttoo\tmany\n"
+        assert_quiet(run(*labeller))
+
+    def test_links_are_followed_but_not_in_circles_or_into_results(self, here, trained):
+        Path("elsewhere").mkdir()
+        Path("elsewhere/a.tsv").write_text(ROWS)
+        Path("in/link").symlink_to(here / "elsewhere")
+        Path("elsewhere/back").symlink_to(here / "in")
+        for _ in range(2):
+            assert_quiet(run(LABEL, "-w0", trained, "in", "in/out"))
+        assert list(Path("in/out/labelled").rglob("*.tsv")) == [Path("in/out/labelled/link/a.tsv")]
+
+    def test_the_longest_names(self, labeller):
+        longest = ["x" * 250 + ".tsv", "é" * 125 + "a.tsv", "é" * 125 + "b.tsv"]
+        for name in longest:
+            Path("in", name).write_text(ROWS + "3\ttoo\tmany\n")
+        assert run(*labeller).returncode == 0
+        assert names("out/labelled") == longest
+        assert [path.read_text() for path in Path("out/bad").glob("*.bad")] == [
+            "3\ttoo\tmany\n"
+        ] * 3
+        assert_quiet(run(*labeller))
+
+    def test_a_workbook_gives_a_text_table(self, labeller):
+        openpyxl = pytest.importorskip("openpyxl")
+        book = openpyxl.Workbook()
+        for line in ROWS.splitlines():
+            book.active.append(line.split("\t"))
+        book.save("in/a.XLSX")
+        Path("in/~$a.XLSX").write_bytes(b"\x05owner")
+        assert_quiet(run(*labeller))
+        assert names("out/labelled") == ["a.XLSX.tsv"]
+        assert ids(Path("out/labelled/a.XLSX.tsv")) == ["1", "2"]
+
+    def test_a_workbook_does_not_replace_the_result_of_another_file(self, labeller):
+        Path("in/a.xlsx").touch()
+        Path("in/a.xlsx.tsv").write_text(ROWS)
+        done = run(*labeller)
+        assert done.returncode == 1 and "rename one" in done.stderr
+        assert ids(Path("out/labelled/a.xlsx.tsv")) == ["1", "2"]
+
     def test_only_a_changed_file_is_labelled_again(self, labeller):
         for name in "same.tsv", "changed.tsv":
             Path("in", name).write_text(ROWS)
