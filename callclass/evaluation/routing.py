@@ -18,10 +18,8 @@ def confidence_of(outcomes: Outcomes) -> Floats:
 def _routed(outcomes: Outcomes, thresholds: Floats) -> tuple[Ints, Floats]:
     """How many rows `--accept` would route at each threshold, and their precision."""
     confidence, right = confidence_of(outcomes), outcomes.right
-    if outcomes.accepted is not None and outcomes.accepted.any():
-        # A row that was refused although a less sure one was accepted has no known word.
-        routable = outcomes.accepted | (confidence < confidence[outcomes.accepted].min())
-        confidence, right = confidence[routable], right[routable]
+    if outcomes.unfamiliar is not None:
+        confidence, right = confidence[~outcomes.unfamiliar], right[~outcomes.unfamiliar]
     routed, correct = (
         len(values) - np.searchsorted(np.sort(values), thresholds)
         for values in (confidence, confidence[right])
