@@ -111,10 +111,9 @@ def _failures(
     missed: dict[str, list[str]] = {}
     for option, name, limit in gates:
         value = _measure(option, name, metrics, outcomes)
-        # Only a p-value is printed with more than four decimals.
-        value = float(f"{value:.4g}") if isinstance(value, Tiny) else round(value, 4)
-        if not (value >= limit if option == "--min" else value <= limit):
-            shown = "undefined" if math.isnan(value) else f"{value:.4f}"
+        shown = f"{value:.2e}" if isinstance(value, Tiny) and value < 0.001 else f"{value:.4f}"
+        if not (float(shown) >= limit if option == "--min" else float(shown) <= limit):
+            shown = "undefined" if math.isnan(value) else shown
             side = "below" if option == "--min" else "above"
             missed.setdefault(option, []).append(f"{name} is {shown}, {side} {limit:g}")
     return [f"{option} failed: {'; '.join(misses)}" for option, misses in missed.items()]
