@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Generic, NoReturn, TypeVar
 
 from callclass.errors import CallclassError
+from callclass.feedback import Listener, listen
 from callclass.threads import available_jobs
 
 Task = TypeVar("Task")
@@ -110,8 +111,11 @@ def meanwhile(
     kept = (len(tasks) - 1) // 2
     if available_jobs() == 1 or not tasks:
         return own(), list(map(work, tasks))
-    with closing(
-        Workers[int, list[Answer]](lambda start: list(map(work, tasks[start:])), 1)
-    ) as worker:
+
+    def rest(start: int) -> list[Answer]:
+        listen(Listener())  # the worker's notes would repeat ours
+        return list(map(work, tasks[start:]))
+
+    with closing(Workers(rest, 1)) as worker:
         worker.submit(kept)
         return own(), [*map(work, tasks[:kept]), *worker.drain()[0]]

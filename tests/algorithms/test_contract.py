@@ -128,6 +128,11 @@ def test_calibration_does_not_change_the_classifier(algorithm, trained):
     assert classifier_of("m") == classifier_of(trained) != {}
 
 
+def test_the_fits_for_calibration_do_not_repeat_a_note():
+    done = run("train", "-a", "maxent", "-p", "iterations=2", CALLS, "-o", "m")
+    assert done.err.count("still improving") == 1
+
+
 @every_learner
 def test_selection_keeps_that_many_terms(algorithm):
     run("train", "-a", algorithm, "--select", "chi2", "--top", 50, CALLS, "-o", "m")
