@@ -9,8 +9,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CALLS, DAY, SEEDS, TEST, attempt, read_rows, refusal, run, table
+from harness import (
+    CALLS,
+    DAY,
+    ROOT,
+    SEEDS,
+    TEST,
+    attempt,
+    classifier_of,
+    read_rows,
+    refusal,
+    run,
+    table,
+)
 
+from callclass.errors import CallclassError
 from callclass.features.encoder import Encoder
 from callclass.features.encoder_files import locate
 
@@ -66,6 +79,12 @@ def test_training_is_repeatable(encoded):
 
 
 @needs_extra
+def test_the_mix_is_tuned_without_calibration_too(encoded):
+    run("train", CALLS, "--encoder", "minilm", "--no-calibrate", "-o", "m")
+    assert classifier_of("m") == classifier_of(encoded) != {}
+
+
+@needs_extra
 def test_a_vector_does_not_depend_on_its_batch():
     texts = [row["text"] for row in read_rows(TEST)][:60]
     together = Encoder.named("minilm").encode(texts)
@@ -106,6 +125,36 @@ def test_the_cached_copy_is_used_without_opening_a_socket(encoded):
             [sys.executable, "-c", f"{guard}; import callclass.__main__", *arguments, SEEDS]
         )
         assert (done.status, done.err) == (0, "")
+
+
+@needs_extra
+def test_an_empty_home_stays_empty(folder):
+    run("train", SEEDS, "--encoder", folder, "-o", "m")
+    home = Path("home").absolute()
+    home.mkdir()
+    # Nothing else is passed on, since onnxruntime keeps quiet by itself where CI is set.
+    bare = {"HOME": str(home), "PYTHONPATH": str(ROOT)}
+    assert len(run("predict", "-m", "m", SEEDS, env=bare).rows) == len(read_rows(SEEDS))
+    assert list(home.iterdir()) == []
+
+
+@needs_extra
+@pytest.mark.parametrize("own", [None, "0"])
+def test_telemetry_is_off_for_a_download_and_the_settings_come_back(monkeypatch, own):
+    import huggingface_hub as hub
+
+    def list_repo_files(name):
+        raise OSError(f"opted out: {hub.constants.HF_HUB_DISABLE_TELEMETRY}")
+
+    monkeypatch.setattr(hub, "list_repo_files", list_repo_files)
+    monkeypatch.setattr(hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    if own:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", own)
+    with pytest.raises(CallclassError, match="opted out: True"):
+        locate("nobody/nothing")
+    assert os.environ.get("ORT_DISABLE_TELEMETRY") == own
+    assert hub.constants.HF_HUB_DISABLE_TELEMETRY is False
 
 
 @needs_extra

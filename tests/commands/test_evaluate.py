@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from harness import refusal, run, table
+from harness import TEST, refusal, run, table
 from scipy.stats import binomtest
 from sklearn import metrics as oracle
 
@@ -96,8 +96,26 @@ def test_routing_by_hand():
 
 
 def test_a_row_that_can_never_be_accepted_is_not_counted_as_routed():
-    rows = [("a", "a", 0.8, "accept"), ("a", "a", 0.9, "confirm")]
+    rows = [("a", "a", 0.8, "accept"), ("a", "a", 0.9, "unfamiliar")]
     assert evaluate(ROUTED[0], rows, "--target-precision", 0.9).metrics["routed_share"] == 0.5
+
+
+def test_thresholds_do_not_depend_on_the_accept_that_was_used(model):
+    rows = TEST.read_text() + "agent\tqqq zzz\n" * 20
+    loose, strict = (
+        run("predict", "-m", model, "--reject", 0, "--accept", accept, stdin=rows)
+        for accept in (0.5, 0.99)
+    )
+    assert loose.column("decision")[-1] == strict.column("decision")[-1] == "unfamiliar"
+    both = loose.out + strict.out.partition("\n")[2]
+    first, second, together = (
+        run("evaluate", "--table", "thresholds", stdin=text).column("routed_share")
+        for text in (loose.out, strict.out, both)
+    )
+    assert first == second == together
+    for percent in 0, 70:
+        routed = run("predict", "-m", model, "--accept", percent / 100, stdin=rows).out
+        assert float(together[percent]) == run("evaluate", stdin=routed).metrics["accepted_share"]
 
 
 def test_a_precision_out_of_reach():
@@ -136,6 +154,38 @@ def test_the_gate():
         "accepted_precision=0",
         status=3,
     )
+
+
+def test_the_gate_on_errors():
+    routed = *ROUTED, "--out-of-scope", "oos"
+    assert evaluate(*routed, "--max", "false_accepts=2", "--max", "recall:b=0.5").err == ""
+    failed = evaluate(*routed, "--max", "calibration_error=0.1", "--min", "accuracy=1", status=3)
+    assert "--max failed: calibration_error is 0.3667, above 0.1" in failed.err
+    assert "--min failed: accuracy" in failed.err
+    assert "--max: no metric" in evaluate(*ROUTED, "--max", "eror=0.1", status=2).err
+    assert "--max takes" in evaluate(*ROUTED, "--max", "0.1", status=2).err
+    none_accepted = "label predicted decision", [("a", "a", "reject")]
+    assert "undefined" in evaluate(*none_accepted, "--max", "accepted_precision=1", status=3).err
+
+
+def test_a_tiny_p_value_is_not_rounded_through_its_gate():
+    rows = "label predicted old", [("a", "a", "b")] * 16, "--against", "old"
+    assert evaluate(*rows, "--max", "p_value=1e-4").metrics["p_value"] < 1e-4
+    assert "above 1e-05" in evaluate(*rows, "--max", "p_value=1e-5", status=3).err
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted"), [("1.0", "1"), ("7", "007"), ("pay bill", "Pay_Bill"), ("bills", "bill")]
+)
+def test_a_near_spelling_is_noted(gold, predicted):
+    done = evaluate("label predicted", [(gold, predicted)])
+    assert f"never predicted: {gold!r} (1 row, but {predicted!r} is predicted)" in done.err
+
+
+def test_a_common_label_that_is_never_predicted_is_noted():
+    rows = [("1010", "101", 0.9, "accept")] * 5 + [("rare", "101", 0.9, "accept")]
+    assert evaluate(ROUTED[0], rows).err.endswith("never predicted: '1010' (5 rows)\n")
+    assert evaluate(ROUTED[0], rows, "--out-of-scope", "1010").err == ""
 
 
 def test_other_predictions_are_noted():
