@@ -45,8 +45,8 @@ def predict(
     """Label each row with a model.
 
     Adds the columns predicted (the best guess), confidence (the probability that it is right)
-    and decision (accept, confirm or reject). A text with no known word is never accepted:
-    unless it is rejected, its decision is unfamiliar. Each line is answered as soon as it arrives.
+    and decision (accept, confirm or reject). A text with no known word is never accepted.
+    Each line is answered as soon as it arrives.
     """
     # A default gives way to the other threshold, so that either can be set alone.
     accept = max(ACCEPT, reject or 0) if accept is None else accept

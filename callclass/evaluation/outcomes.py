@@ -21,7 +21,6 @@ class Outcomes:
     confidence: Floats | None = None
     accepted: Bools | None = None
     rival: Ints | None = None  # another model's predictions
-    unfamiliar: Bools | None = None  # rows that no threshold would accept
 
     def __len__(self) -> int:
         return len(self.gold)
@@ -39,7 +38,6 @@ class Outcomes:
             None if self.confidence is None else self.confidence[rows],
             None if self.accepted is None else self.accepted[rows],
             None if self.rival is None else self.rival[rows],
-            None if self.unfamiliar is None else self.unfamiliar[rows],
         )
 
 

@@ -16,10 +16,11 @@ def confidence_of(outcomes: Outcomes) -> Floats:
 
 
 def _routed(outcomes: Outcomes, thresholds: Floats) -> tuple[Ints, Floats]:
-    """How many rows `--accept` would route at each threshold, and their precision."""
+    """How many rows reach each threshold, and their precision.
+
+    The decisions are no guide, since the rows may come from runs with different `--accept`.
+    """
     confidence, right = confidence_of(outcomes), outcomes.right
-    if outcomes.unfamiliar is not None:
-        confidence, right = confidence[~outcomes.unfamiliar], right[~outcomes.unfamiliar]
     routed, correct = (
         len(values) - np.searchsorted(np.sort(values), thresholds)
         for values in (confidence, confidence[right])

@@ -26,10 +26,8 @@ class Routing:
     reject: float
 
     def decisions(self, printed: Floats, familiar: Bools) -> list[str]:
-        steps = (printed >= self.reject).astype(np.int8) + (printed >= self.accept)
-        # Its own word, since `evaluate` could not tell such a row from one under a high --accept.
-        steps[(steps > 0) & ~familiar] = DECISIONS.index("unfamiliar")
-        return pick(DECISIONS, steps)
+        accepted = (printed >= self.accept) & familiar
+        return pick(DECISIONS, (printed >= self.reject).astype(np.int8) + accepted)
 
 
 def label(

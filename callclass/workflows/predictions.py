@@ -14,7 +14,7 @@ from callclass.streams.source import Source
 from callclass.streams.table import Table
 from callclass.text.labels import Labels, label_key, matching
 
-DECISIONS = ("reject", "confirm", "accept", "unfamiliar")
+DECISIONS = ("reject", "confirm", "accept")
 # A spreadsheet may have given it a decimal comma, which below 1 can mean only one thing.
 _PROBABILITY = r"\s*(?:0?[.,][0-9]+|0[.,]?|1(?:[.,]0*)?|[0-9](?:[.,][0-9]*)?[eE]-0*[1-9][0-9]*)\s*"
 
@@ -39,7 +39,7 @@ def prediction_fields(source: Source) -> list[Field]:
             (prefix + "decision",),
             presence="optional",
             pattern=rf"(?i)\s*(?:{'|'.join(DECISIONS)})\s*",
-            shape="accept, confirm, reject or unfamiliar",
+            shape="accept, confirm or reject",
         ),
     ]
 
@@ -94,6 +94,5 @@ def outcomes_of(table: Table) -> tuple[Outcomes, Ints]:
         predictions.confidence,
         predictions.decided("accept"),
         classes("rival") if "rival" in table.fields else None,
-        predictions.decided("unfamiliar"),
     )
     return outcomes.take(rows), rows

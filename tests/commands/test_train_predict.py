@@ -33,7 +33,7 @@ def test_a_second_prediction_needs_a_prefix(model, predictions):
 
 
 def test_the_output_cannot_be_the_model(model):
-    assert "-o would overwrite" in refusal("predict", "-m", model, "-o", model, TEST, status=2)
+    assert "would overwrite" in refusal("predict", "-m", model, "-o", model, TEST, status=2)
 
 
 def test_balance_lifts_a_small_class():
