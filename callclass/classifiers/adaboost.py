@@ -18,7 +18,7 @@ from callclass.features.matrices import Features
 from callclass.stored import Arrays, Stored, nested, require
 
 PERFECT_LOSS = 1e-6
-HELD_OUT_SHARE = 0.15
+HELD_OUT_SHARE, ENOUGH_HELD_OUT, MOST_TRIALS = 0.15, 500, 4
 # Floors that keep every row in every round, and arithmetic away from slow denormal numbers.
 LOWEST_SHARE = 1e-10
 LOWEST_WEIGHT = 1e-30
@@ -155,28 +155,35 @@ def _votes(member: Member, features: Features, hard: bool) -> Floats:
 def _best_rounds(examples: Examples, settings: Settings, seed: int) -> int:
     """The fewest rounds that get the most held-out calls right.
 
-    Calls are held out rather than rows, because new traffic repeats the training texts too.
+    A few calls would choose by luck, so a small set is divided several times.
     """
     random = np.random.default_rng(seed)
     calls = np.ceil(np.minimum(examples.weights, 1e15)).astype(np.int64)
-    held_share = random.binomial(calls, HELD_OUT_SHARE) / calls
-    held_out = examples.reweighted(examples.weights * held_share)
-    training = examples.reweighted(examples.weights * (1 - held_share))
-    if not len(held_out) or not len(training):
-        return 1
-    votes = np.zeros((len(held_out), examples.class_count), dtype=np.float32)
+    count = min(MOST_TRIALS, math.ceil(ENOUGH_HELD_OUT / (HELD_OUT_SHARE * calls.sum())))
+    # Calls are held out rather than rows, because new traffic repeats the training texts too.
+    shares = [random.binomial(calls, HELD_OUT_SHARE) / calls for _ in range(count)]
+    trials = [_right_by_round(examples, share, settings, seed) for share in shares]
     best_rounds, most_right = 1, -1.0
-    members = feedback.track(
-        boost(training, settings, seed), "choosing rounds", settings.whole("rounds")
-    )
-    for rounds, member in enumerate(members, 1):
-        votes += _votes(member, held_out.features, settings.choice("vote") == "hard")
-        right = float(held_out.weights[votes.argmax(axis=1) == held_out.labels].sum())
+    totals = map(sum, zip(*trials, strict=False))
+    for rounds, right in enumerate(
+        feedback.track(totals, "choosing rounds", settings.whole("rounds")), 1
+    ):
         if right > most_right:
             best_rounds, most_right = rounds, right
         elif rounds - best_rounds >= settings.whole("patience"):
             break
     return best_rounds
+
+
+def _right_by_round(
+    examples: Examples, held_share: Floats, settings: Settings, seed: int
+) -> Iterator[float]:
+    held_out = examples.reweighted(examples.weights * held_share)
+    training = examples.reweighted(examples.weights * (1 - held_share))
+    votes = np.zeros((len(held_out), examples.class_count), dtype=np.float32)
+    for member in boost(training, settings, seed) if len(held_out) and len(training) else []:
+        votes += _votes(member, held_out.features, settings.choice("vote") == "hard")
+        yield float(held_out.weights[votes.argmax(axis=1) == held_out.labels].sum())
 
 
 def _within_memory(members: Iterable[Member]) -> Iterator[Member]:
