@@ -11,7 +11,7 @@ from pathlib import Path
 from inputs import read_rows, write_lines
 from measure import cost_of, metrics_of, output_of, print_table, quoted
 
-from callclass.features.encoder_files import locate
+from callclass.encoder.location import locate
 
 ALONE = f"python {quoted(Path(__file__).with_name('onnx_alone.py'))}"
 

@@ -1,3 +1,32 @@
-"""Unix filters that sort short caller utterances into call reasons."""
+"""Sort short caller utterances into call reasons. docs/python.md describes this API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from callclass.api.loading import load
+    from callclass.api.training import train
+    from callclass.core.errors import CallclassError
+    from callclass.model.model import Model, Prediction
 
 __version__ = "0.1.0"
+__all__ = ["CallclassError", "Model", "Prediction", "load", "train"]
+
+# Every command imports this file first, and most need none of these.
+_HOMES = {
+    "CallclassError": "core.errors",
+    "Model": "model.model",
+    "Prediction": "model.model",
+    "load": "api.loading",
+    "train": "api.training",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'callclass' has no attribute {name!r}")
+    return getattr(import_module(f"callclass.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

@@ -14,21 +14,21 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-
-from callclass.errors import CallclassError
-from callclass.model.container import read_container, write_container
-from callclass.model.model import load_model
-from callclass.streams import blocks
-from callclass.streams.bad_rows import setting_aside
-from callclass.streams.files import open_output
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
 from callclass.text.options import TextOptions
 from callclass.workflows.annotate import advance
 from callclass.workflows.evaluate import Questions, evaluate
 from callclass.workflows.inspect import describe
 from callclass.workflows.label import Routing, label
 from callclass.workflows.split import split
+
+from callclass.core.errors import CallclassError
+from callclass.core.files import open_output
+from callclass.model.container import read_container, write_container
+from callclass.model.model import load_model
+from callclass.records import blocks
+from callclass.records.bad_rows import setting_aside
+from callclass.records.source import Source
+from callclass.records.writer import Destination
 
 MODELS = sorted((Path(__file__).parent / "models").glob("*.model"))
 SAMPLES = [

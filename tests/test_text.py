@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from harness import corpus, refusal, run
 
-from callclass.features.notation import FEATURES_PATTERN, read_features, write_features
+from callclass.cli.notation import FEATURES_PATTERN, read_features, write_features
+from callclass.core.hashing import KeyIndex, distinct
 from callclass.features.subwords import letter_grams
-from callclass.features.terms import Terms
 from callclass.features.vocabulary import Vocabulary
-from callclass.hashing import KeyIndex, distinct
 from callclass.text.morphology import stemmer
 from callclass.text.stopwords import STOP_LISTS
+from callclass.text.terms import Terms
 from callclass.text.tokeniser import split_tokens, tokenise
 
 

@@ -8,14 +8,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from callclass import feedback
-from callclass.arrays import Floats, Ints, row_blocks
 from callclass.classifiers.base import Classifier, Dimensions, Examples
-from callclass.classifiers.linear import softmax
 from callclass.classifiers.naive_bayes import NaiveBayes, PackedBayes
-from callclass.classifiers.registry import Settings
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, nested, require
+from callclass.classifiers.parameters import Settings
+from callclass.classifiers.registry import ALGORITHMS, implementation
+from callclass.core import feedback
+from callclass.core.arrays import Floats, Ints, row_blocks
+from callclass.core.softmax import softmax_in_place
+from callclass.core.stored import Arrays, Stored, nested, require, text_array
+from callclass.features.views import Features
 
 PERFECT_LOSS = 1e-6
 HELD_OUT_SHARE, ENOUGH_HELD_OUT, MOST_TRIALS = 0.15, 500, 4
@@ -34,6 +35,7 @@ class Member(NamedTuple):
 class AdaBoost(Classifier):
     members: tuple[Member, ...]
     hard: bool
+    base: str
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
@@ -42,7 +44,7 @@ class AdaBoost(Classifier):
             rounds = _best_rounds(examples, settings, seed)
         members = islice(boost(examples, settings, seed), rounds)
         kept = _within_memory(feedback.track(members, "boosting", rounds))
-        return cls(tuple(kept), settings.choice("vote") == "hard")
+        return cls(tuple(kept), settings.choice("vote") == "hard", settings.scorer)
 
     def scores(self, features: Features) -> Floats:
         first, *others = self.members
@@ -59,27 +61,33 @@ class AdaBoost(Classifier):
     def arrays(self) -> Arrays:
         """A later round leaves out each array that is the same as the first round's."""
         first = self.members[0].classifier.arrays()
-        arrays = {"says": np.array([member.say for member in self.members]), **nested("0", first)}
+        arrays = {
+            "says": np.array([member.say for member in self.members]),
+            "hard": np.array([self.hard], dtype=np.int8),
+            "base": text_array(self.base),
+            **nested("0", first),
+        }
         for number, member in enumerate(self.members[1:], 1):
             arrays |= nested(str(number), _differences(member.classifier.arrays(), first))
         return arrays
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         says = stored.floats("says", None)
-        require(0 < len(says) <= settings.whole("rounds"), "says has the wrong shape")
+        require(len(says), "says is empty")
         require(says[0] > 1e-30 and np.abs(says).max() < 1e3, "says is out of range")
         rounds: dict[str, Arrays] = {}
         for path in stored.arrays:
             if path.startswith(stored.prefix):
                 number, _, name = path.removeprefix(stored.prefix).partition("/")
                 rounds.setdefault(number, {})[name] = stored.arrays[path]
-        learner, base = _learner(settings)
+        base = stored.text("base")
+        require(base in ALGORITHMS and base != "adaboost", "its base is unknown")
         members = []
         for index, say in enumerate(says.tolist()):
             arrays = rounds.get("0", {}) | rounds.get(str(index), {})
-            members.append(Member(learner.restore(Stored(arrays), base, size), say))
-        return cls(tuple(members), settings.choice("vote") == "hard")
+            members.append(Member(_learner(base).restore(Stored(arrays), size), say))
+        return cls(tuple(members), bool(stored.ints("hard", 1)[0]), base)
 
 
 class Confusions:
@@ -95,7 +103,7 @@ class Confusions:
         losses = 1 - beliefs[self.truth] + np.einsum("ij,ij->i", self.shares, beliefs)
         return float(np.sum(self.weights * losses)) / 2
 
-    def update(self, beliefs: Floats, say: float) -> None:
+    def update_spoiling(self, beliefs: Floats, say: float) -> None:
         """Multiply each pair by beta ^ ((1 + right belief - wrong belief) / 2); spoil `beliefs`."""
         weights = self.weights * np.exp(-say / 2 * beliefs[self.truth])
         beliefs *= say / 2
@@ -114,7 +122,8 @@ def boost(examples: Examples, settings: Settings, seed: int) -> Iterator[Member]
     With `keep=all` a member worse than chance gets a negative say instead, as in MALLET.
     The weights always add up to the number of calls, so round one is the base algorithm itself.
     """
-    learner, base = _learner(settings)
+    assert settings.base is not None
+    learner, base = _learner(settings.scorer), settings.base
     confusions = Confusions(examples.labels, examples.weights, examples.class_count)
     beliefs = np.empty_like(confusions.shares)
     blocks = [(rows, examples.features.take(rows)) for rows in row_blocks(*beliefs.shape, 1 << 22)]
@@ -122,7 +131,7 @@ def boost(examples: Examples, settings: Settings, seed: int) -> Iterator[Member]
     for number in range(settings.whole("rounds")):
         classifier = learner.fit(weighted, base, seed + number)
         for rows, features in blocks:
-            beliefs[rows] = softmax(classifier.scores(features))
+            beliefs[rows] = softmax_in_place(classifier.scores(features))
         loss = confusions.pseudo_loss(beliefs)
         hopeless = 1 - PERFECT_LOSS if number and settings.choice("keep") == "all" else 0.5
         if not PERFECT_LOSS <= loss < hopeless:
@@ -131,14 +140,13 @@ def boost(examples: Examples, settings: Settings, seed: int) -> Iterator[Member]
             return
         say = math.log((1 - loss) / loss)
         yield Member(classifier, say)
-        confusions.update(beliefs, say)
+        confusions.update_spoiling(beliefs, say)
         weighted = examples.reweighted(confusions.weights * examples.weights.sum())
 
 
-def _learner(settings: Settings) -> tuple[type[Classifier], Settings]:
-    assert settings.base is not None
-    learner = settings.base.algorithm.load()
-    return PackedBayes if learner is NaiveBayes else learner, settings.base
+def _learner(name: str) -> type[Classifier]:
+    learner = implementation(name)
+    return PackedBayes if learner is NaiveBayes else learner
 
 
 def _votes(member: Member, features: Features, hard: bool) -> Floats:
@@ -147,7 +155,7 @@ def _votes(member: Member, features: Features, hard: bool) -> Floats:
         votes: Floats = np.zeros_like(scores)
         votes[np.arange(len(votes)), scores.argmax(axis=1)] = 1
     else:
-        votes = softmax(scores)
+        votes = softmax_in_place(scores)
     votes *= member.say
     return votes
 

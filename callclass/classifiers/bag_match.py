@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Keys, Sparse
 from callclass.classifiers.base import Classifier, Dimensions, Examples, Verdict
-from callclass.classifiers.linear import softmax
 from callclass.classifiers.naive_bayes import NaiveBayes
-from callclass.classifiers.registry import Settings
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, nested, require, sparse_arrays
+from callclass.classifiers.parameters import Settings
+from callclass.core.arrays import Floats, Keys, Sparse
+from callclass.core.softmax import softmax_in_place
+from callclass.core.stored import Arrays, Stored, nested, require, sparse_arrays
+from callclass.features.views import BagView, Features
 
 EMPTY_BAG = 0
 # Enough to survive single precision, and too little to change a confidence.
@@ -21,13 +21,15 @@ WINNING_MARGIN = 1e-4
 
 @dataclass(frozen=True)
 class BagMatch(Classifier):
+    columns = ("matched",)
+
     bags: Keys  # ascending
     calls: Sparse  # bags x classes
     fallback: NaiveBayes
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        keys = _bags_of(examples.features)
+        keys = examples.features[BagView]
         rows = np.flatnonzero(keys != EMPTY_BAG)
         bags, bag_of_row = np.unique(keys[rows], return_inverse=True)
         calls = csr_array(
@@ -40,7 +42,7 @@ class BagMatch(Classifier):
         return self.verdict(features).scores
 
     def verdict(self, features: Features) -> Verdict:
-        keys = _bags_of(features)
+        keys = features[BagView]
         places = np.searchsorted(self.bags, keys)
         matched = places < len(self.bags)
         matched[matched] = self.bags[places[matched]] == keys[matched]
@@ -62,17 +64,12 @@ class BagMatch(Classifier):
         return {"bags": self.bags, **sparse_arrays("calls", self.calls), **fallback}
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         bags = stored.keys("bags", None)
         require((bags[1:] > bags[:-1]).all(), "bags is out of order")
         calls = stored.sparse("calls", len(bags), size.classes)
         require((calls.data >= 0).all(), "calls is negative")
-        return cls(bags, calls, NaiveBayes.restore(stored.part("fallback"), settings, size))
-
-
-def _bags_of(features: Features) -> Keys:
-    assert features.bags is not None, "the featuriser was not asked for bags"
-    return features.bags
+        return cls(bags, calls, NaiveBayes.restore(stored.part("fallback"), size))
 
 
 def _matched_scores(calls: Floats, fallback_scores: Floats) -> Floats:
@@ -84,7 +81,7 @@ def _matched_scores(calls: Floats, fallback_scores: Floats) -> Floats:
     rows = np.arange(len(calls))
     is_majority = calls == calls[rows, calls.argmax(axis=1)][:, None]
     winners = np.where(is_majority, fallback_scores, -np.inf).argmax(axis=1)
-    shares = softmax(fallback_scores)
+    shares = softmax_in_place(fallback_scores)
     shares += calls
     shares /= np.einsum("ij->i", shares)[:, None]
     scores: Floats = np.log(np.maximum(shares, np.finfo(np.float32).tiny, out=shares), out=shares)

@@ -7,10 +7,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints
-from callclass.classifiers.registry import Settings
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored
+from callclass.classifiers.parameters import Settings
+from callclass.core.arrays import Floats, Ints
+from callclass.core.softmax import ABSENT
+from callclass.core.stored import Arrays, Stored
+from callclass.features.views import Features
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Examples:
     def class_weights(self) -> Floats:
         return np.bincount(self.labels, self.weights, self.class_count).astype(np.float64)
 
+    def log_prior(self) -> Floats:
+        weights, prior = self.class_weights(), np.full(self.class_count, ABSENT)
+        np.log(weights / weights.sum(), out=prior, where=weights > 0)
+        return prior.astype(np.float32)
+
     def reweighted(self, weights: Floats) -> "Examples":
         """The same rows under new weights, without those whose weight is zero."""
         rows = np.flatnonzero(weights > 0)
@@ -44,8 +50,10 @@ class Dimensions:
     """The sizes that a stored classifier must agree with."""
 
     classes: int
-    terms: int
-    grams: int = 0
+    terms: int = 0
+    words: int = 0
+    phrases: int = 0
+    letters: int = 0
     vector: int = 0
 
 
@@ -56,7 +64,7 @@ class Verdict:
     scores: Floats
     # How much the row resembles the training data, if the top score does not say.
     support: Floats | None = None
-    # Columns for `predict` to add, by the names in the algorithm's `columns`.
+    # Values to show beside the predictions, by the names in the classifier's `columns`.
     columns: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -65,6 +73,8 @@ class Classifier(ABC):
 
     # Whether `tuned` does anything, so that rows must be held out even without calibration.
     needs_tuning: ClassVar[bool] = False
+    uses_blas: ClassVar[bool] = False  # in scoring
+    columns: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @abstractmethod
@@ -72,7 +82,7 @@ class Classifier(ABC):
 
     @classmethod
     @abstractmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         """Undo `arrays`, raising DamageError unless scoring will be safe and will end."""
 
     @abstractmethod

@@ -11,15 +11,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from callclass.arrays import Floats
 from callclass.classifiers.base import Classifier, Dimensions, Examples, Verdict
-from callclass.classifiers.linear import softmax_loss
-from callclass.classifiers.registry import Settings
-from callclass.classifiers.subword import Subword
+from callclass.classifiers.parameters import Settings
+from callclass.classifiers.subword import SubwordMaxEnt
 from callclass.classifiers.vector_scorers import Neighbours, VectorMaxEnt
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, nested
-from callclass.threads import in_threads
+from callclass.core.arrays import Floats
+from callclass.core.parallel import in_threads
+from callclass.core.softmax import softmax_loss_in_place
+from callclass.core.stored import Arrays, Stored, nested
+from callclass.features.views import EncoderView, Features
 
 PARTS = ("subword", "vectors", "neighbours")
 USUAL_MIX = np.array([0.15, 0.6, 0.3], dtype=np.float32)
@@ -28,18 +28,18 @@ PULL = 2.0  # towards the usual mix, in rows' worth of log loss
 
 @dataclass(frozen=True)
 class Blend(Classifier):
-    needs_tuning = True
+    needs_tuning = uses_blas = True
 
-    subword: Subword
+    subword: SubwordMaxEnt
     maxent: VectorMaxEnt
     neighbours: Neighbours
     mix: Floats
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        vectors = _vectors(examples.features)
+        vectors = examples.features[EncoderView]
         fits: list[Callable[[], Any]] = [
-            partial(Subword.fit, examples, settings, seed),
+            partial(SubwordMaxEnt.fit, examples, settings, seed),
             partial(VectorMaxEnt.fit, vectors, examples),
             partial(Neighbours.fit, vectors, examples, seed),
         ]
@@ -51,7 +51,7 @@ class Blend(Classifier):
         weights = held_out.weights / held_out.weights.mean()
 
         def loss(mix: Floats) -> float:
-            misfit = softmax_loss(_mixed(parts, mix), held_out.labels, weights)[0]
+            misfit = softmax_loss_in_place(_mixed(parts, mix), held_out.labels, weights)[0]
             return misfit + PULL * float(np.square(np.log(mix / USUAL_MIX)).sum())
 
         mix = self.mix
@@ -76,22 +76,22 @@ class Blend(Classifier):
     def arrays(self) -> Arrays:
         return {
             **nested("subword", self.subword.arrays()),
-            **nested("vectors", vars(self.maxent)),
+            **nested("vectors", self.maxent.arrays()),
             **nested("neighbours", self.neighbours.arrays()),
             "mix": self.mix,
         }
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         return cls(
-            Subword.restore(stored.part("subword"), settings, size),
+            SubwordMaxEnt.restore(stored.part("subword"), size),
             VectorMaxEnt.restore(stored.part("vectors"), size),
             Neighbours.restore(stored.part("neighbours"), size),
             stored.floats("mix", len(PARTS)),
         )
 
     def _parts(self, features: Features) -> list[Floats]:
-        vectors = _vectors(features)
+        vectors = features[EncoderView]
         return [
             self.subword.scores(features),
             self.maxent.scores(vectors),
@@ -102,8 +102,3 @@ class Blend(Classifier):
 def _mixed(parts: list[Floats], mix: Floats) -> Floats:
     mixed: Floats = mix[0] * parts[0] + mix[1] * parts[1] + mix[2] * parts[2]
     return mixed
-
-
-def _vectors(features: Features) -> Floats:
-    assert features.vectors is not None, "the table of algorithms asks for vectors"
-    return features.vectors

@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Ints, Sparse
 from callclass.classifiers import tree_pruning
 from callclass.classifiers.base import Classifier, Dimensions, Examples
-from callclass.classifiers.registry import Settings
+from callclass.classifiers.parameters import Settings
 from callclass.classifiers.tree import LEAF, Router, Tree
 from callclass.classifiers.tree_growth import grow
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, require, sparse_arrays
+from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.stored import Arrays, Stored, require, sparse_arrays
+from callclass.features.views import Features
 
 # Every leaf gets this share of a call more, divided like all calls, so no class is ruled out.
 SMOOTHING = 0.5
@@ -26,6 +26,7 @@ class C45(Classifier):
     tree: Tree
     calls: Sparse  # leaves x classes
     term_count: int
+    smoothing: float = SMOOTHING
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
@@ -37,7 +38,7 @@ class C45(Classifier):
         if settings.choice("prune") == "pessimistic":
             tree = tree_pruning.prune_pessimistically(tree, examples, settings.number("confidence"))
         calls, _ = tree_pruning.calls_by_node(tree, examples)
-        return cls(tree, csr_array(calls[tree.is_leaf]), examples.features.terms.shape[1])
+        return cls(tree, csr_array(calls[tree.is_leaf]), examples.features.counts.shape[1])
 
     @cached_property
     def _router(self) -> Router:
@@ -50,11 +51,11 @@ class C45(Classifier):
 
     def scores(self, features: Features) -> Floats:
         # Each chain ends in one leaf, so they are numbered alike.
-        reached = self._router.chains[self._router.leaves(features.terms)]
+        reached = self._router.chains[self._router.leaves(features.counts)]
         leaves, places = np.unique(reached, return_inverse=True)
         calls = self.calls[leaves].toarray()
         # Less still where weights are fractions, lest it outvote the leaf's own calls.
-        calls += SMOOTHING * np.minimum(1, calls.max(axis=1, keepdims=True)) * self._prior
+        calls += self.smoothing * np.minimum(1, calls.max(axis=1, keepdims=True)) * self._prior
         np.maximum(calls, 1e-30, out=calls)
         shares = calls / calls.sum(axis=1, keepdims=True)
         scores: Floats = np.log(shares).astype(np.float32).take(places, axis=0)
@@ -97,17 +98,21 @@ class C45(Classifier):
 
     def arrays(self) -> Arrays:
         nodes = {"terms": self.tree.terms, "thresholds": self.tree.thresholds}
-        return {**nodes, **sparse_arrays("calls", self.calls)}
+        return {
+            **nodes,
+            "smoothing": np.array([self.smoothing]),
+            **sparse_arrays("calls", self.calls),
+        }
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         terms = stored.ints("terms", None, low=LEAF, below=size.terms)
         tree = Tree(terms, stored.floats("thresholds", len(terms)))
         require(tree.is_whole(), "the nodes do not make a tree")
         require((tree.thresholds >= 0).all(), "thresholds is negative")
         calls = stored.sparse("calls", int(tree.is_leaf.sum()), size.classes)
         require((calls.data >= 0).all() and 0 < calls.sum() < np.inf, "calls is out of range")
-        return cls(tree, calls, size.terms)
+        return cls(tree, calls, size.terms, stored.number("smoothing", 0, 1e3))
 
 
 def _in_words(passed: dict[int, float], terms: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from callclass.arrays import Floats
+from callclass.core.arrays import Floats
 
 MEMORY = 4
 SUFFICIENT_DECREASE = 1e-4

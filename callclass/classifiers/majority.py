@@ -6,12 +6,11 @@ import numpy as np
 
 from callclass.classifiers.base import Examples
 from callclass.classifiers.linear import Linear
-from callclass.classifiers.naive_bayes import log_prior
-from callclass.classifiers.registry import Settings
+from callclass.classifiers.parameters import Settings
 
 
 class Majority(Linear):
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        shape = (examples.features.terms.shape[1], examples.class_count)
-        return cls(np.zeros(shape, dtype=np.float32), log_prior(examples.class_weights()))
+        shape = (examples.features.counts.shape[1], examples.class_count)
+        return cls(np.zeros(shape, dtype=np.float32), examples.log_prior())

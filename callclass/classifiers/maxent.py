@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass import feedback
-from callclass.arrays import Floats, Sparse, row_blocks
 from callclass.classifiers import lbfgs
 from callclass.classifiers.base import Examples
-from callclass.classifiers.linear import Linear, softmax, softmax_loss
-from callclass.classifiers.registry import Settings
+from callclass.classifiers.linear import Linear
+from callclass.classifiers.parameters import Settings
+from callclass.core import feedback
+from callclass.core.arrays import Floats, Sparse, row_blocks
+from callclass.core.softmax import softmax_in_place, softmax_loss_in_place
 from callclass.features.columns import class_sums, equal_rows, with_ones
 
 # Progress is judged over several steps, because one short step says little.
@@ -23,7 +24,7 @@ WINDOW = 5
 class MaxEnt(Linear):
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        terms = with_ones(examples.features.terms)
+        terms = with_ones(examples.features.counts)
         basis = _merging_basis(terms)
         loss = PenalisedLoss(terms @ basis, examples, settings.number("variance"))
         point = np.zeros(loss.shape, dtype=np.float32)
@@ -49,7 +50,9 @@ class PenalisedLoss:
         gradient = point / self.variance
         value = float(np.einsum("ij,ij->i", point, gradient).sum(dtype=np.float64)) / 2
         for rows, terms in self._blocks:
-            loss, slopes = softmax_loss(terms @ point, self.labels[rows], self.weights[rows])
+            loss, slopes = softmax_loss_in_place(
+                terms @ point, self.labels[rows], self.weights[rows]
+            )
             value += loss
             gradient += terms.T @ slopes
         return value, gradient
@@ -58,7 +61,7 @@ class PenalisedLoss:
         """The root of the Hessian's diagonal. Terms overlap, so the whole of it overcorrects."""
         diagonal = np.full_like(point, 1 / self.variance)
         for rows, terms in self._blocks:
-            spread = softmax(terms @ point)
+            spread = softmax_in_place(terms @ point)
             spread *= 1 - spread
             spread *= self.weights[rows, None].astype(point.dtype)
             diagonal += terms.power(2).T @ spread

@@ -6,22 +6,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Ints, Sparse
 from callclass.classifiers.base import Classifier, Dimensions, Examples
 from callclass.classifiers.linear import Linear
-from callclass.classifiers.registry import Settings
+from callclass.classifiers.parameters import Settings
+from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.stored import Arrays, Stored, require
 from callclass.features.columns import class_sums, without_unused_columns
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, require
-
-# The log prior of a class with no training row: finite, and too low to win.
-ABSENT = -1e9
-
-
-def log_prior(class_weights: Floats) -> Floats:
-    prior = np.full(len(class_weights), ABSENT)
-    np.log(class_weights / class_weights.sum(), out=prior, where=class_weights > 0)
-    return prior.astype(np.float32)
+from callclass.features.views import Features
 
 
 def log_likelihoods(examples: Examples, smoothing: float) -> tuple[Sparse, Floats]:
@@ -30,7 +21,7 @@ def log_likelihoods(examples: Examples, smoothing: float) -> tuple[Sparse, Float
     The lift is zero where a class never had the term, which is nearly everywhere.
     """
     lift = class_sums(
-        examples.features.terms, examples.labels, examples.weights, examples.class_count
+        examples.features.counts, examples.labels, examples.weights, examples.class_count
     )
     totals = lift.sum(axis=0) + smoothing * max(1, lift.shape[0])
     lift.data = np.log1p(lift.data / smoothing)
@@ -43,7 +34,7 @@ class NaiveBayes(Linear):
         lift, unseen = log_likelihoods(examples, settings.number("smoothing"))
         weights = lift.astype(np.float32).toarray()
         weights += unseen
-        return cls(weights, log_prior(examples.class_weights()))
+        return cls(weights, examples.log_prior())
 
 
 @dataclass(frozen=True)
@@ -66,11 +57,11 @@ class PackedBayes(Classifier):
         step = np.array([lift.data.max(initial=1e-6) / 255], dtype=np.float32)
         levels = (np.rint(lift.data / step) - 128).astype(np.int8)
         classes, offsets = lift.indices.astype(np.int32), lift.indptr.astype(np.int32)
-        prior = log_prior(examples.class_weights())
+        prior = examples.log_prior()
         return cls(levels, classes, offsets, step, unseen.astype(np.float32), prior)
 
     def scores(self, features: Features) -> Floats:
-        terms, used = without_unused_columns(features.terms)
+        terms, used = without_unused_columns(features.counts)
         lifts: Floats = (self.levels.astype(np.float32) + 128) * self.step
         shape = len(self.offsets) - 1, len(self.prior)
         lift: Sparse = csr_array((lifts, self.classes, self.offsets), shape=shape)
@@ -84,7 +75,7 @@ class PackedBayes(Classifier):
         return dict(vars(self))
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         levels = stored.ints("levels", None, low=-128, below=128)
         offsets = stored.ints("offsets", size.terms + 1, below=len(levels) + 1)
         require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "offsets is out of order")

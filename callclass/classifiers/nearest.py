@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, Sparse, owners, row_blocks
 from callclass.classifiers.base import Classifier, Dimensions, Examples
-from callclass.classifiers.registry import Settings
+from callclass.classifiers.parameters import Settings
+from callclass.core.arrays import Floats, Ints, Sparse, owners, row_blocks
+from callclass.core.stored import Arrays, Stored, require, sparse_arrays
 from callclass.features.columns import equal_rows, without_unused_columns
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, require, sparse_arrays
+from callclass.features.views import Features
 
 # A cosine lead of 0.1 makes a class about five times as likely.
 SHARPNESS = 16.0
@@ -25,11 +25,12 @@ class Nearest(Classifier):
     labels: Ints  # ascending
     lengths: Floats  # what each prototype's inner products are divided by
     class_count: int
+    sharpness: float = SHARPNESS
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         rows = _prototype_rows(examples)
-        prototypes = examples.features.terms[rows]
+        prototypes = examples.features.counts[rows]
         lengths = _lengths(prototypes)
         if settings.choice("similarity") == "inner":
             # One length for all keeps the inner product's order, on the cosine's scale.
@@ -40,8 +41,8 @@ class Nearest(Classifier):
         scores = np.full((len(features), self.class_count), NO_PROTOTYPE, dtype=np.float32)
         for start in range(0, len(features), QUERY_ROWS):
             rows = slice(start, start + QUERY_ROWS)
-            self._raise_to_best(scores[rows], features.terms[rows])
-        scores *= SHARPNESS
+            self._raise_to_best(scores[rows], features.counts[rows])
+        scores *= self.sharpness
         return scores
 
     def _raise_to_best(self, best: Floats, queries: Sparse) -> None:
@@ -66,16 +67,22 @@ class Nearest(Classifier):
 
     def arrays(self) -> Arrays:
         prototypes = sparse_arrays("prototypes", self.prototypes)
-        return {**prototypes, "labels": self.labels, "lengths": self.lengths}
+        sharpness = np.array([self.sharpness])
+        return {
+            **prototypes,
+            "labels": self.labels,
+            "lengths": self.lengths,
+            "sharpness": sharpness,
+        }
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         labels = stored.ints("labels", None, below=size.classes)
         require((np.diff(labels) >= 0).all(), "labels is out of order")
         lengths = stored.floats("lengths", len(labels))
-        require((lengths > 0).all(), "lengths is not positive")
+        require((lengths > 1e-12).all(), "lengths is not positive")
         prototypes = stored.sparse("prototypes", size.terms, len(labels))
-        return cls(prototypes, labels, lengths, size.classes)
+        return cls(prototypes, labels, lengths, size.classes, stored.number("sharpness", 0, 1e3))
 
 
 def _lengths(terms: Sparse) -> Floats:
@@ -89,7 +96,7 @@ def _prototype_rows(examples: Examples) -> Ints:
 
     Otherwise one mislabelled call would tie with thousands that say the same words.
     """
-    vectors = equal_rows(examples.features.terms)
+    vectors = equal_rows(examples.features.counts)
     pairs = examples.labels.astype(np.int64) * len(examples) + vectors
     _, rows, pair_of_row = np.unique(pairs, return_index=True, return_inverse=True)
     calls = np.bincount(pair_of_row, examples.weights)

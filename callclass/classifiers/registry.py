@@ -1,98 +1,37 @@
 """The table of algorithms and their parameters. It imports no numpy, so help stays quick."""
 
-import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
-from callclass.errors import UsageError
+from callclass.classifiers.parameters import Parameter, Settings, Value
+from callclass.core.errors import UsageError
 
 if TYPE_CHECKING:
     from callclass.classifiers.base import Classifier
 
-Value: TypeAlias = int | float | str
-DEFAULT_ALGORITHM = "subword"
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """One `-p NAME=VALUE`. The default gives the type; a number lies in [low, high]."""
-
-    name: str
-    default: Value
-    help: str
-    choices: tuple[str, ...] = ()
-    low: float = 0
-    high: float = 1e9
-
-    def parse(self, typed: Value) -> Value:
-        if isinstance(self.default, str):
-            if typed not in self.choices:
-                raise UsageError(f"{self.name} is one of {', '.join(self.choices)}, not {typed!r}")
-            return typed
-        try:
-            number: float = type(self.default)(str(typed))
-        except ValueError:
-            number = math.nan
-        if not self.low <= number <= self.high:
-            kind = "a whole number" if isinstance(self.default, int) else "a number"
-            raise UsageError(
-                f"{self.name} is {kind} from {self.low:g} to {self.high:g}, not {typed!r}"
-            )
-        return number
+DEFAULT_ALGORITHM, ENCODER_ALGORITHM = "subword", "blend"
 
 
 @dataclass(frozen=True)
 class Algorithm:
     name: str
-    implementation: str  # module.Class under callclass.classifiers
+    implementation: str  # module.Class in this package
     help: str
     parameters: tuple[Parameter, ...] = ()
     ngrams: int = 1
-    reads: tuple[str, ...] = ()  # views beyond counts: "subwords", "bags", "vectors"
-    columns: tuple[str, ...] = ()  # what it adds to predictions
-
-    def load(self) -> "type[Classifier]":
-        module, name = self.implementation.split(".")
-        loaded: type[Classifier] = getattr(import_module(f"{__package__}.{module}"), name)
-        return loaded
+    views: tuple[str, ...] = ("counts",)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """An algorithm with a checked value for each parameter, and its base's if it has one."""
+def implementation(name: str) -> "type[Classifier]":
+    module, kind = ALGORITHMS[name].implementation.split(".")
+    loaded: type[Classifier] = getattr(import_module(f"{__package__}.{module}"), kind)
+    return loaded
 
-    algorithm: Algorithm
-    values: Mapping[str, Value]
-    base: "Settings | None" = None
 
-    def number(self, name: str) -> float:
-        return float(self.values[name])
-
-    def whole(self, name: str) -> int:
-        return int(self.values[name])
-
-    def choice(self, name: str) -> str:
-        return str(self.values[name])
-
-    @property
-    def reader(self) -> Algorithm:
-        """The algorithm that decides which features are made."""
-        return self.base.algorithm if self.base else self.algorithm
-
-    def with_encoder(self) -> "Settings":
-        if self.algorithm.name != DEFAULT_ALGORITHM:
-            raise UsageError(f"--encoder goes with {DEFAULT_ALGORITHM}, not {self.algorithm.name}")
-        reads = (*self.algorithm.reads, "vectors")
-        return replace(
-            self, algorithm=replace(self.algorithm, implementation="blend.Blend", reads=reads)
-        )
-
-    def flat(self) -> dict[str, Value]:
-        """What `configure` takes to make these settings again."""
-        inner = self.base.values if self.base else {}
-        return {**self.values, **{f"base.{name}": value for name, value in inner.items()}}
+def views_of(name: str) -> tuple[str, ...]:
+    return ALGORITHMS[name].views
 
 
 def parse_assignments(typed: Iterable[str]) -> dict[str, str]:
@@ -104,7 +43,7 @@ def parse_assignments(typed: Iterable[str]) -> dict[str, str]:
 
 
 def configure(name: str, typed: Mapping[str, Value] | None = None) -> Settings:
-    """Check `-p` values. An algorithm with a `base` hands it those named `base.NAME`."""
+    """Check the values. An algorithm with a `base` hands it those named `base.NAME`."""
     if name not in ALGORITHMS:
         raise UsageError(f"no algorithm is called {name!r}; choose from {', '.join(ALGORITHMS)}")
     algorithm = ALGORITHMS[name]
@@ -120,9 +59,10 @@ def configure(name: str, typed: Mapping[str, Value] | None = None) -> Settings:
     if left:
         known = ", ".join(values) or "none"
         raise UsageError(f"{name} has no parameter {next(iter(left))!r}; it has {known}")
-    return Settings(algorithm, values, base)
+    return Settings(name, values, base)
 
 
+_PASSES = Parameter("passes", 0, "passes over the data; 0 suits them to its size", high=1000)
 _SMOOTHING = Parameter("smoothing", 0.1, "added to every count", low=1e-9)
 _BOOSTABLE = (
     "subword",
@@ -138,11 +78,19 @@ _BOOSTABLE = (
 _TABLE = (
     Algorithm(
         "subword",
-        "subword.Subword",
+        "subword.SubwordMaxEnt",
         "maximum entropy on words, word pairs and the letters inside words",
-        (Parameter("passes", 0, "passes over the data; 0 suits them to its size", high=1000),),
+        (_PASSES,),
         ngrams=2,
-        reads=("subwords",),
+        views=("subwords",),
+    ),
+    Algorithm(
+        "blend",
+        "blend.Blend",
+        "subword and an encoder's vectors; --encoder chooses it",
+        (_PASSES,),
+        ngrams=2,
+        views=("subwords", "encoder"),
     ),
     Algorithm("naive-bayes", "naive_bayes.NaiveBayes", "multinomial naive Bayes", (_SMOOTHING,)),
     Algorithm(
@@ -150,8 +98,7 @@ _TABLE = (
         "bag_match.BagMatch",
         "the usual label of the same set of stems, else naive Bayes",
         (_SMOOTHING,),
-        reads=("bags",),
-        columns=("matched",),
+        views=("counts", "bags"),
     ),
     Algorithm(
         "adaboost",

@@ -1,4 +1,4 @@
-"""The default: maximum entropy on words, pairs and letter n-grams, by minibatch Adagrad.
+"""The default: maximum entropy on words, pairs and runs of letters, by minibatch Adagrad.
 
 The constants were chosen together, on held-out rows of samples of 200 to 75,000 rows from
 nine corpora.
@@ -11,15 +11,14 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Ints, Sparse
-from callclass.classifiers.base import Dimensions, Examples
-from callclass.classifiers.linear import Linear, softmax_loss
-from callclass.classifiers.naive_bayes import ABSENT
-from callclass.classifiers.registry import Settings
-from callclass.features.matrices import Features, Spelling
-from callclass.features.subwords import for_size
-from callclass.feedback import track
-from callclass.stored import Arrays, Stored
+from callclass.classifiers.base import Classifier, Dimensions, Examples
+from callclass.classifiers.parameters import Settings
+from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.feedback import track
+from callclass.core.softmax import ABSENT, softmax_loss_in_place
+from callclass.core.stored import Arrays, Stored
+from callclass.features.subwords import SubwordRows, SubwordView, for_size
+from callclass.features.views import Features
 
 # With few rows, and with many. Few rows want a wide margin and even steps, as an SVM would take.
 MARGIN = 20.0, 7.0  # taken off the true class, so that learning goes on past a bare win
@@ -33,65 +32,86 @@ _GATHERED_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
-class Subword(Linear):
-    gram_weights: Floats  # words, then letter n-grams, x classes
+class SubwordMaxEnt(Classifier):
+    """Each table has a column for each class."""
+
+    weights: Floats  # of the phrases
+    word_weights: Floats  # of the known words, with their letters added in
+    letter_weights: Floats
+    bias: Floats
 
     def scores(self, features: Features) -> Floats:
-        scores = super().scores(features)
-        spelling = _spelling(features)
-        scores += spelling.words @ (spelling.grams @ self.gram_weights)
+        rows = features[SubwordView]
+        known = rows.word_columns >= 0
+        word_scores = np.zeros((len(known), len(self.bias)), dtype=np.float32)
+        word_scores[known] = self.word_weights.take(rows.word_columns[known], axis=0)
+        if rows.new_letters is not None:
+            word_scores[rows.new_words] = rows.new_letters @ self.letter_weights
+        scores: Floats = rows.phrases @ self.weights
+        scores += self.bias
+        scores += rows.words @ word_scores
         return scores
 
     def arrays(self) -> Arrays:
-        return {**super().arrays(), "gram_weights": self.gram_weights}
+        return dict(vars(self))
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
         return cls(
-            stored.floats("weights", size.terms, size.classes),
+            stored.floats("weights", size.phrases, size.classes),
+            stored.floats("word_weights", size.words, size.classes),
+            stored.floats("letter_weights", size.letters, size.classes),
             stored.floats("bias", size.classes),
-            stored.floats("gram_weights", size.grams, size.classes),
         )
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         random = np.random.default_rng(seed)
-        grams = _spelling(examples.features).grams
+        features = examples.features[SubwordView].in_column_order()
+        spellings = features.spellings()
         classes = examples.class_count
         margin, first_rate, squares = (
             for_size(len(examples), s) for s in (MARGIN, RATE, FIRST_SQUARES)
         )
         terms, letters, bias = (
             _Adagrad(height, classes, squares)
-            for height in (examples.features.terms.shape[1], grams.shape[1], 1)
+            for height in (features.phrases.shape[1], spellings.shape[1], 1)
         )
-        word_places = np.empty(grams.shape[0], dtype=np.int32)
+        word_places = np.empty(spellings.shape[0], dtype=np.int32)
         rows, weights = _spread(examples.weights)
         size = min(BATCH_ROWS, max(8, len(rows) // 16))
         steps_a_pass = -(-len(rows) // size)
         suited = np.clip(-(-LEAST_STEPS // steps_a_pass), LEAST_PASSES, MOST_PASSES)
         passes = settings.whole("passes") or int(suited)
         steps = passes * steps_a_pass
-        batches = _batches(examples, rows, weights, size, passes, random)
+        batches = _batches(features, examples.labels, rows, weights, size, passes, random)
         for step, batch in enumerate(track(batches, "training", steps)):
             rate = first_rate * (1 - (1 - LAST_RATE_SHARE) * step / steps)
             term_columns, term_rows = _compact(batch.terms, terms.places)
             word_columns, word_rows = _compact(batch.words, word_places)
-            gram_columns, gram_rows = _compact(grams[word_columns], letters.places)
-            term_weights, gram_weights = terms.get(term_columns), letters.get(gram_columns)
-            scores = term_rows @ term_weights + word_rows @ (gram_rows @ gram_weights)
+            letter_columns, letter_rows = _compact(spellings[word_columns], letters.places)
+            term_weights, letter_weights = terms.get(term_columns), letters.get(letter_columns)
+            scores = term_rows @ term_weights + word_rows @ (letter_rows @ letter_weights)
             scores += bias.weights
             scores[np.arange(len(scores)), batch.labels] -= margin
-            slopes = softmax_loss(scores, batch.labels, batch.weights)[1]
+            slopes = softmax_loss_in_place(scores, batch.labels, batch.weights)[1]
             terms.step(term_columns, term_weights, term_rows.T @ slopes, rate)
-            letters.step(gram_columns, gram_weights, gram_rows.T @ (word_rows.T @ slopes), rate)
+            letters.step(
+                letter_columns, letter_weights, letter_rows.T @ (word_rows.T @ slopes), rate
+            )
             total = slopes.sum(axis=0, keepdims=True)
             bias.step(np.zeros(1, dtype=np.int32), bias.weights, total, rate * BIAS_RATE_SHARE)
         # Scores grow with the margin. This keeps their softmax about as sharp at any size.
         for table in terms, letters, bias:
             table.weights *= (MARGIN[1] / margin) ** 0.5
         bias.weights[0, examples.class_weights() == 0] = ABSENT
-        return cls(terms.weights, bias.weights[0], letters.weights)
+        known = features.view.spellings
+        return cls(
+            terms.weights,
+            known @ letters.weights,
+            letters.weights[known.shape[0] :],
+            bias.weights[0],
+        )
 
 
 class _Adagrad:
@@ -131,27 +151,28 @@ def _spread(weights: Floats) -> tuple[Ints, Floats]:
 
 
 def _batches(
-    examples: Examples,
+    features: SubwordRows,
+    labels: Ints,
     rows: Ints,
     weights: Floats,
     size: int,
     passes: int,
     random: np.random.Generator,
 ) -> Iterator[_Batch]:
-    dropout = for_size(len(examples), DROPOUT)
+    dropout = for_size(len(labels), DROPOUT)
     stretch = _GATHERED_ROWS // size * size
     for _ in range(passes):
         order = random.permutation(len(rows))
         for visits in np.split(order, range(stretch, len(order), stretch)):
-            features = examples.features.take(rows[visits])
-            terms, words = features.terms, _spelling(features).words
+            gathered = features[rows[visits]]
+            terms, words = gathered.phrases, gathered.words
             for matrix in terms, words:
                 kept = random.random(matrix.nnz, dtype=np.float32) >= dropout
                 matrix.data *= kept / np.float32(1 - dropout)
-            labels, shares = examples.labels[rows[visits]], weights[visits]
+            own, shares = labels[rows[visits]], weights[visits]
             for start in range(0, len(visits), size):
                 part = slice(start, start + size)
-                yield _Batch(terms[part], words[part], labels[part], shares[part])
+                yield _Batch(terms[part], words[part], own[part], shares[part])
 
 
 def _compact(matrix: Sparse, places: Ints) -> tuple[Ints, Sparse]:
@@ -162,8 +183,3 @@ def _compact(matrix: Sparse, places: Ints) -> tuple[Ints, Sparse]:
     places[columns] = entries[: len(columns)]
     shape = (matrix.shape[0], len(columns))
     return columns, csr_array((matrix.data, places.take(matrix.indices), matrix.indptr), shape)
-
-
-def _spelling(features: Features) -> Spelling:
-    assert features.spelling is not None, "the table of algorithms asks for subwords"
-    return features.spelling

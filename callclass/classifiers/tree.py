@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints, Sparse, owners, ranges
+from callclass.core.arrays import Bools, Floats, Ints, Sparse, owners, ranges
 
 LEAF = -1
 

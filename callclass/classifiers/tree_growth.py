@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from callclass import feedback
-from callclass.arrays import Array, Bools, Floats, Ints, owners, take_runs
 from callclass.classifiers.base import Examples
 from callclass.classifiers.tree import LEAF, Tree
+from callclass.core import feedback
+from callclass.core.arrays import Array, Bools, Floats, Ints, owners, take_runs
 
 GAIN_TOLERANCE = 1e-3
 LARGEST_MINIMUM_SIDE = 25
@@ -70,7 +70,7 @@ class _Tally:
         self.class_calls = _sums_by(self.labels, self.weights, examples.class_count)
         self.first_total = float(self.class_calls.sum())
 
-        matrix = examples.features.terms
+        matrix = examples.features.counts
         positions, offsets = take_runs(matrix.indptr, rows)
         entry_rows, terms = owners(offsets), matrix.indices[positions]
         values = matrix.data[positions]

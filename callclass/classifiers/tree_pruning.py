@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from callclass import feedback
-from callclass.arrays import Bools, Floats, Ints, Sparse
 from callclass.classifiers.base import Examples
 from callclass.classifiers.tree import LEAF, Router, Tree
 from callclass.classifiers.tree_growth import times_log
+from callclass.core import feedback
+from callclass.core.arrays import Bools, Floats, Ints, Sparse
 
 # C4.5 interpolates in this table, rather than use the normal distribution's exact quantiles.
 CONFIDENCES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1.0)
@@ -21,7 +21,7 @@ ESTIMATE_SLACK = 0.1
 
 def calls_by_node(tree: Tree, examples: Examples) -> tuple[Floats, Ints]:
     """The calls of each class that reach each node, and the leaf of each row."""
-    terms = examples.features.terms
+    terms = examples.features.counts
     leaves = Router(tree, terms.shape[1]).leaves(terms)
     calls = np.zeros((len(tree), examples.class_count))
     np.add.at(calls, (leaves, examples.labels), examples.weights)
@@ -89,11 +89,11 @@ class _Sweep:
 
     def __init__(self, tree: Tree, examples: Examples, confidence: float) -> None:
         self.ends, self.confidence = tree.ends, confidence
-        self.router = Router(tree, examples.features.terms.shape[1])
+        self.router = Router(tree, examples.features.counts.shape[1])
         self.calls, leaves = calls_by_node(tree, examples)
         # Sorted by leaf, the rows under any node lie together.
         order = leaves.argsort(kind="stable")
-        self.terms: Sparse = examples.features.terms[order]
+        self.terms: Sparse = examples.features.counts[order]
         self.labels, self.weights = examples.labels[order], examples.weights[order]
         self.first_rows = leaves[order].searchsorted(np.arange(len(tree) + 1))
         self.leaf_estimates = self._estimates(self.calls)

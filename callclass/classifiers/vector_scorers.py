@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, places_in_groups, row_blocks, unit_rows
 from callclass.classifiers import lbfgs
 from callclass.classifiers.base import Dimensions, Examples
-from callclass.classifiers.linear import softmax_loss
+from callclass.core.arrays import Floats, Ints, places_in_groups, row_blocks, unit_rows
+from callclass.core.parallel import in_threads
+from callclass.core.softmax import softmax_loss_in_place
+from callclass.core.stored import Arrays, Stored, require
 from callclass.features.columns import group_sums
-from callclass.stored import Arrays, Stored, require
-from callclass.threads import in_threads
 
 VARIANCE, STEPS = 10.0, 20
 BIAS_INPUT = 0.2
@@ -29,6 +29,7 @@ class VectorMaxEnt:
     centre: Floats
     whitening: Floats
     weights: Floats  # the last row is the bias
+    bias_input: float = BIAS_INPUT
 
     @staticmethod
     def fit(vectors: Floats, examples: Examples) -> "VectorMaxEnt":
@@ -40,7 +41,7 @@ class VectorMaxEnt:
         centre = vectors.mean(axis=0)
         start = np.zeros((len(centre) + 1, classes), dtype=np.float32)
         loss = _Loss(
-            _inputs(vectors, centre, whitening),
+            _inputs(vectors, centre, whitening, BIAS_INPUT),
             labels,
             examples.weights / np.median(examples.weights),
         )
@@ -48,7 +49,10 @@ class VectorMaxEnt:
         return VectorMaxEnt(centre, whitening, weights)
 
     def scores(self, vectors: Floats) -> Floats:
-        return _inputs(vectors, self.centre, self.whitening) @ self.weights
+        return _inputs(vectors, self.centre, self.whitening, self.bias_input) @ self.weights
+
+    def arrays(self) -> Arrays:
+        return {name: np.atleast_1d(value) for name, value in vars(self).items()}
 
     @staticmethod
     def restore(stored: Stored, size: Dimensions) -> "VectorMaxEnt":
@@ -56,6 +60,7 @@ class VectorMaxEnt:
             stored.floats("centre", size.vector),
             stored.floats("whitening", size.vector, size.vector),
             stored.floats("weights", size.vector + 1, size.classes),
+            stored.number("bias_input", 0, 1e3),
         )
 
 
@@ -66,7 +71,7 @@ class _Loss:
     weights: Floats
 
     def evaluate(self, point: Floats) -> tuple[float, Floats]:
-        loss, slopes = softmax_loss(self.inputs @ point, self.labels, self.weights)
+        loss, slopes = softmax_loss_in_place(self.inputs @ point, self.labels, self.weights)
         penalty = float(np.vdot(point, point)) / (2 * VARIANCE)
         return loss + penalty, self.inputs.T @ slopes + point / VARIANCE
 
@@ -81,6 +86,8 @@ class Neighbours:
     axes: Floats
     rows: Floats  # by class
     sizes: Ints  # of the classes
+    sharpness: float = SHARPNESS
+    scale: float = SCALE
 
     @staticmethod
     def fit(vectors: Floats, examples: Examples, seed: int) -> "Neighbours":
@@ -100,12 +107,12 @@ class Neighbours:
         filled = np.flatnonzero(self.sizes)
         starts = (np.cumsum(self.sizes) - self.sizes)[filled]
         scores = np.zeros((len(vectors), len(self.sizes)), dtype=np.float32)
-        queries = vectors @ self.axes * np.float32(SHARPNESS)
+        queries = vectors @ self.axes * np.float32(self.sharpness)
 
         def score(block: slice) -> Floats:
             cosines = queries[block] @ self.rows.T
             sums = np.add.reduceat(np.exp(cosines, out=cosines), starts, axis=1)
-            soft_maxima: Floats = np.log(sums) * (SCALE / SHARPNESS)
+            soft_maxima: Floats = np.log(sums) * (self.scale / self.sharpness)
             return soft_maxima
 
         blocks = list(row_blocks(len(vectors), len(self.rows), 1 << 21))
@@ -114,7 +121,7 @@ class Neighbours:
         return scores
 
     def arrays(self) -> Arrays:
-        return vars(self)
+        return {name: np.atleast_1d(value) for name, value in vars(self).items()}
 
     @staticmethod
     def restore(stored: Stored, size: Dimensions) -> "Neighbours":
@@ -123,7 +130,9 @@ class Neighbours:
             stored.ints("sizes", size.classes, below=1 << 31),
         )
         require(sizes.any(), "there are no neighbours")
-        return Neighbours(axes, stored.floats("rows", int(sizes.sum()), axes.shape[1]), sizes)
+        rows = stored.floats("rows", int(sizes.sum()), axes.shape[1], limit=2)
+        sharpness, scale = stored.number("sharpness", 1, 60), stored.number("scale", 0, 1e3)
+        return Neighbours(axes, rows, sizes, sharpness, scale)
 
 
 def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
@@ -133,6 +142,6 @@ def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     return np.maximum(spread, 0), axes
 
 
-def _inputs(vectors: Floats, centre: Floats, whitening: Floats) -> Floats:
-    bias = np.full((len(vectors), 1), BIAS_INPUT, dtype=np.float32)
+def _inputs(vectors: Floats, centre: Floats, whitening: Floats, bias_input: float) -> Floats:
+    bias = np.full((len(vectors), 1), bias_input, dtype=np.float32)
     return np.hstack([unit_rows((vectors - centre) @ whitening), bias])

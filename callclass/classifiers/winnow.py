@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from callclass import feedback
-from callclass.arrays import Floats, Ints, Sparse
 from callclass.classifiers.base import Classifier, Dimensions, Examples
-from callclass.classifiers.registry import Settings
+from callclass.classifiers.parameters import Settings
+from callclass.core import feedback
+from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.stored import Arrays, Stored, require
 from callclass.features.columns import with_ones
-from callclass.features.matrices import Features
-from callclass.stored import Arrays, Stored, require
+from callclass.features.views import Features
 
 LOWEST_WEIGHT = 1e-300
 HIGHEST_WEIGHT = 1e200
@@ -32,7 +32,7 @@ class Winnow(Classifier):
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        terms = with_ones(examples.features.terms).astype(np.float64)
+        terms = with_ones(examples.features.counts).astype(np.float64)
         weights = np.ones((terms.shape[1], examples.class_count))
         weights[:, examples.class_weights() == 0] = LOWEST_WEIGHT
         random = np.random.default_rng(seed)
@@ -48,7 +48,7 @@ class Winnow(Classifier):
         return cls(weights)
 
     def scores(self, features: Features) -> Floats:
-        totals: Floats = features.terms @ self.weights[:-1]
+        totals: Floats = features.counts @ self.weights[:-1]
         totals += self.weights[-1]
         totals /= np.einsum("ij->i", totals)[:, None]
         np.maximum(totals, LOWEST_WEIGHT, out=totals)
@@ -58,11 +58,10 @@ class Winnow(Classifier):
         return {"weights": self.weights}
 
     @classmethod
-    def restore(cls, stored: Stored, settings: Settings, size: Dimensions) -> Self:
-        weights = stored.floats("weights", size.terms + 1, size.classes).astype(float, copy=False)
-        in_range = weights.min() >= LOWEST_WEIGHT and weights.max() <= HIGHEST_WEIGHT
-        require(in_range, "weights is out of range")
-        return cls(weights)
+    def restore(cls, stored: Stored, size: Dimensions) -> Self:
+        weights = stored.floats("weights", size.terms + 1, size.classes, limit=1e200)
+        require(weights.min() > 0, "weights is out of range")
+        return cls(weights.astype(np.float64, copy=False))
 
 
 def learn(weights: Floats, terms: Sparse, labels: Ints, step: float, margin: float) -> None:

@@ -1,6 +1,8 @@
+from typing import Any
+
 import click
 
-from callclass.classifiers.registry import DEFAULT_ALGORITHM, configure
+from callclass.classifiers.registry import DEFAULT_ALGORITHM
 from callclass.cli.options import (
     encoder_option,
     examples,
@@ -10,11 +12,9 @@ from callclass.cli.options import (
     token_options,
     writes,
 )
-from callclass.errors import UsageError
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
-from callclass.workflows.training_options import TrainingOptions
+from callclass.core.errors import UsageError
+from callclass.records.source import Source
+from callclass.records.writer import Destination, Numbers, write_rows, write_table
 
 
 @click.command(
@@ -36,7 +36,7 @@ def audit(
     table: str,
     encoder: str | None,
     seed: int,
-    text: TextOptions,
+    **text: Any,
 ) -> None:
     """List the rows whose label may be wrong, worst first.
 
@@ -44,18 +44,23 @@ def audit(
     of words have another label at least as often, and disputed if a cross-validated model finds
     the label very unlikely. The score, from 0 to 1, is that model's doubt.
     """
-    if table == "bags" and (encoder or text != TextOptions()):
+    if table == "bags" and (encoder or any(text.values())):
         raise UsageError("--table bags uses no model, so it takes no text option or --encoder")
-    from callclass.workflows.audit import audit_bags, audit_rows
-    from callclass.workflows.corpus import read_corpus
-    from callclass.workflows.recipes import Wishes
-    from callclass.workflows.train import Learner
+    from callclass.api.options import training_options
+    from callclass.cli.labelled import Labelled
+    from callclass.core.arrays import pick
+    from callclass.learning.audit import ambiguous_bags, doubtful_rows
 
-    wishes = Wishes.of(text)
-    reading = read_corpus(source, needs_text=True, keep_records=table == "rows")
+    options = training_options(DEFAULT_ALGORITHM, {}, encoder=encoder, seed=seed, **text)
+    labelled = Labelled.read(source, needs_text=True, keep_records=table == "rows")
     if table == "bags":
-        audit_bags(reading, destination)
+        write_table(destination, ambiguous_bags(labelled.dataset), labelled.table.format)
         return
-    settings, options = configure(DEFAULT_ALGORITHM), TrainingOptions(encoder=encoder, seed=seed)
-    learner = Learner.of(source, reading, settings, wishes, options, calibrate=False)
-    audit_rows(reading, learner.plan, destination, source.prefix)
+    rows, conflicts, suggested, doubts = doubtful_rows(labelled.dataset, labelled.settled(options))
+    added = {
+        "issue": ["conflict" if conflict else "disputed" for conflict in conflicts.tolist()],
+        "suggested": pick(labelled.dataset.names, suggested),
+        "score": Numbers(f"{doubt:.4f}" for doubt in doubts.tolist()),
+    }
+    prefixed = {source.prefix + name: cells for name, cells in added.items()}
+    write_rows(destination, labelled.table, labelled.rows[rows].tolist(), prefixed)

@@ -1,14 +1,14 @@
+from typing import Any
+
 import click
 
-from callclass.cli.options import examples, gathered, reads, table_option, token_options, writes
+from callclass.cli.options import examples, reads, stacked, table_option, token_options, writes
 from callclass.clustering.options import MOST_TERMS, ClusterOptions
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
+from callclass.records.source import Source
+from callclass.records.table import read_table
+from callclass.records.writer import Destination, write_table
 
-cluster_options = gathered(
-    "options",
-    ClusterOptions,
+cluster_options = stacked(
     click.option(
         "--method",
         type=click.Choice(["poboc", "fuzzy-medoids"]),
@@ -66,9 +66,7 @@ cluster_options = gathered(
 @token_options
 @writes
 @reads()
-def cluster_terms(
-    source: Source, destination: Destination, options: ClusterOptions, table: str, text: TextOptions
-) -> None:
+def cluster_terms(source: Source, destination: Destination, table: str, **given: Any) -> None:
     """Group words that keep the same company into fuzzy classes.
 
     Needs no labels. Writes the columns term, cluster, membership and recipe, which
@@ -76,6 +74,21 @@ def cluster_terms(
     --stopwords spoken and, unless --stem is given, --lemmatize en. Give either as none to
     go without.
     """
-    from callclass.workflows.cluster_terms import cluster_terms
+    from callclass.api.recipes import recipe_of
+    from callclass.cli.pipe import Piped, call_fields
+    from callclass.learning.cluster_terms import cluster_terms, clusters_table, membership_tables
 
-    cluster_terms(source, destination, text, options, table)
+    options = ClusterOptions(**{name: given.pop(name) for name in vars(ClusterOptions())})
+    rows = read_table(source, call_fields(source, ["tokens"]))
+    piped = Piped.of_table(rows, source)
+    if piped.is_raw_text:  # the second paper's preprocessing
+        given["lemmatize"] = given["lemmatize"] or (None if given["stem"] else "en")
+        given["stopwords"] = given["stopwords"] or "spoken"
+    wished = recipe_of(**{step: value for step, value in given.items() if value != "none"})
+    recipe = piped.settled(wished)
+    terms, memberships = cluster_terms(piped.calls, recipe, options, rows.name)
+    if table == "clusters":
+        write_table(destination, clusters_table(terms, memberships), rows.format)
+        return
+    for number, part in enumerate(membership_tables(terms, memberships, recipe)):
+        write_table(destination, part, rows.format, continued=number > 0)

@@ -1,14 +1,15 @@
+from functools import cache
+from typing import Any
+
 import click
 
-from callclass.cli.fitting import WithAlgorithms, complete_algorithms, training_options
+from callclass.cli.entrants import parse_entrant
 from callclass.cli.options import examples, feature_options, reads, writes
 from callclass.cli.paths import FILE
-from callclass.errors import UsageError
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
-from callclass.workflows.entrants import Entrant
-from callclass.workflows.training_options import TrainingOptions
+from callclass.cli.training_options import WithAlgorithms, complete_algorithms, learning_options
+from callclass.core.errors import UsageError
+from callclass.records.source import Source
+from callclass.records.writer import Destination, write_table
 
 FOLDS = 5
 
@@ -57,7 +58,7 @@ def _size(typed: str) -> int | None:
     metavar="N",
     help="Repeat with N different samples or folds.",
 )
-@training_options
+@learning_options
 @feature_options
 @writes
 @reads(label=True)
@@ -70,8 +71,8 @@ def compare(
     sizes: str | None,
     per_class: int | None,
     draws: int,
-    training: TrainingOptions,
-    text: TextOptions,
+    weight_column: str | None,
+    **shared: Any,
 ) -> None:
     """Train and test several algorithms on the same rows.
 
@@ -87,14 +88,26 @@ def compare(
         raise UsageError("give --sizes or --per-class, not both")
     if test and draws > 1 and not (sizes or per_class):
         raise UsageError("--draws needs something to draw: --per-class, --sizes or --folds")
-    entrants = [Entrant.parse(typed, text, training) for typed in algorithms]
     wanted = list(map(_size, (sizes or "all").split(",")))
-    from callclass.workflows.compare import Protocol, compare
-
     folds = folds or (None if test or per_class else FOLDS)
-    compare(
-        source,
-        destination,
-        entrants,
-        Protocol(test, folds, wanted, per_class, draws, training.seed),
-    )
+    from callclass.api.options import open_encoder, training_options
+    from callclass.api.recipes import recipe_of
+    from callclass.cli.labelled import Labelled, reads_text
+    from callclass.learning.compare import Entrant, Protocol, compare
+
+    # A file may be a pipe, and an encoder remembers its vectors.
+    readers: dict[str, Any] = {"read_recipe": cache(recipe_of), "read_encoder": cache(open_encoder)}
+    keywords = [parse_entrant(typed, shared) for typed in algorithms]
+    pools = [own.pop("unlabelled") for own in keywords]
+    wished = [training_options(**own, **readers, calibrate=False) for own in keywords]
+    needs_text = any(map(reads_text, wished))
+    labelled = Labelled.read(source, weight_column, needs_text=needs_text)
+    tested = Labelled.read(source.alike(test), needs_text=needs_text) if test else None
+    entrants = []
+    for name, options, pool in zip(algorithms, map(labelled.settled, wished), pools, strict=True):
+        if tested:
+            tested.piped.made_by(options.recipe, "the training input")
+        entrants.append(Entrant(name, options, *labelled.with_pool(pool, options)))
+    protocol = Protocol(folds, wanted, per_class, draws, shared["seed"])
+    result = compare(entrants, tested.dataset if tested else None, protocol, source.name())
+    write_table(destination, result, labelled.table.format)

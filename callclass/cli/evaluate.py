@@ -3,16 +3,20 @@ import math
 import click
 
 from callclass.cli.options import Share, examples, reads, table_option, writes
-from callclass.errors import UsageError
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
+from callclass.core.errors import GateError, UsageError
+from callclass.core.feedback import note
+from callclass.records.batch import chosen
+from callclass.records.fields import named_field
+from callclass.records.source import Source
+from callclass.records.table import read_table
+from callclass.records.writer import Destination, write_rows, write_table
 
 
-def _limit(option: str, typed: str) -> tuple[str, str, float]:
+def _limit(option: str, typed: str) -> tuple[str, float]:
     name, _, value = typed.rpartition("=")
     try:
         if name and math.isfinite(float(value)):
-            return option, name.strip(), float(value)
+            return name.strip(), float(value)
     except ValueError:
         pass
     raise UsageError(f"{option} takes METRIC=VALUE, such as accuracy=0.9, not {typed!r}")
@@ -66,15 +70,49 @@ def evaluate(
     Reads the columns label and predicted, and confidence and decision if they are there. Rows
     with no label are left out. The errors table is the wrong rows, the most confident first.
     """
-    gates = [_limit("--min", typed) for typed in minimums]
-    gates += [_limit("--max", typed) for typed in maximums]
+    least = [_limit("--min", typed) for typed in minimums]
+    most = [_limit("--max", typed) for typed in maximums]
     for_summary = out_of_scope or against or target_precision is not None
-    if for_summary and table != "summary" and not gates:
+    if for_summary and table != "summary" and not (least or most):
         raise UsageError("--out-of-scope, --target-precision and --against add to --table summary")
     if by and table == "errors":
         raise UsageError("--table errors lists rows with all their columns, so it takes no --by")
-    from callclass.workflows.evaluate import Questions, evaluate
+    from callclass.cli.predictions import note_other_predictions, outcomes_of, prediction_fields
+    from callclass.evaluation.gates import missed_limits
+    from callclass.evaluation.outcomes import Outcomes, Result, by_group, metric_table
+    from callclass.evaluation.summary import TABLES, summary
+    from callclass.evaluation.unpredicted import note_unpredicted
 
-    evaluate(
-        source, destination, Questions(table, out_of_scope, target_precision, against, by, gates)
+    fields = [source.label(), *prediction_fields(source)]
+    fields += [named_field("rival", against, "--against")] if against else []
+    fields += [named_field("group", by, "--by")] if by else []
+    read = read_table(source, fields, keep_records=table == "errors")
+    note_other_predictions(
+        read, [source.prefix + "predicted", against or "", *source.label_columns]
     )
+    outcomes, rows = outcomes_of(read)
+    stray = None if out_of_scope is None else outcomes.gold_class(out_of_scope)
+    metrics = summary(outcomes, stray, target_precision)
+    if math.isnan(metrics.get("threshold", 0)):
+        note(f"no threshold reaches a precision of {target_precision} on these rows")
+    note_unpredicted(outcomes, stray)
+    failures = [
+        f"{option} failed: {'; '.join(missed)}"
+        for option, limits, side in (("--min", least, "below"), ("--max", most, "above"))
+        if (missed := missed_limits(limits, metrics, outcomes, side))
+    ]
+
+    def tabulate(some: Outcomes) -> Result:
+        if table != "summary":
+            return TABLES[table](some)
+        return metric_table(metrics if some is outcomes else summary(some, stray, target_precision))
+
+    if table == "errors":
+        write_rows(destination, read, rows[outcomes.worst_first()].tolist())
+    elif by:
+        groups = chosen(read.fields["group"], rows.tolist())
+        write_table(destination, by_group(by, groups, outcomes, tabulate), read.format)
+    else:
+        write_table(destination, tabulate(outcomes), read.format)
+    if failures:
+        raise GateError("; ".join(failures))

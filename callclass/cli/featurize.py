@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 from callclass.cli.options import examples, feature_options, jobs_option, reads, writes
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
+from callclass.records.source import Source
+from callclass.records.writer import Destination
 
 
 @click.command(
@@ -17,12 +18,13 @@ from callclass.text.options import TextOptions
 @jobs_option
 @writes
 @reads()
-def featurize(source: Source, destination: Destination, text: TextOptions, jobs: int) -> None:
+def featurize(source: Source, destination: Destination, jobs: int, **text: Any) -> None:
     """Count each row's words and n-grams.
 
     Adds the columns features and recipe, from tokens if the rows have them, else from the text.
     A feature is a term and its value, as in remote:1 remote+dead:1.
     """
-    from callclass.workflows.annotate import advance
+    from callclass.api.recipes import recipe_of
+    from callclass.cli.pipe import add_stage
 
-    advance(source, destination, text, "features", jobs)
+    add_stage(source, destination, recipe_of(**text), "features", jobs)

@@ -2,9 +2,9 @@ import click
 
 from callclass.cli.options import examples, table_option, writes
 from callclass.cli.paths import FILE
-from callclass.errors import UsageError
-from callclass.streams.files import STANDARD
-from callclass.streams.writer import Destination, write_table
+from callclass.core.errors import UsageError
+from callclass.core.files import STANDARD
+from callclass.records.writer import Destination, write_table
 
 
 @click.command(
@@ -31,7 +31,7 @@ def inspect(
     """
     if file and model:
         raise UsageError("name one model, with or without -m")
-    from callclass.model.model import load_model
-    from callclass.workflows.inspect import describe
+    from callclass.model.description import describe
+    from callclass.model.loading import read_model
 
-    write_table(destination, describe(load_model(file or model or STANDARD), table, top))
+    write_table(destination, describe(read_model(file or model or STANDARD), table, top))

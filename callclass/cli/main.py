@@ -1,5 +1,6 @@
 """The entry point: the commands, and how every one of them ends."""
 
+import csv
 import gc
 import os
 import signal
@@ -9,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from callclass import __version__, feedback
+from callclass import __version__
 from callclass.cli import (
     audit,
     cluster_terms,
@@ -28,7 +29,9 @@ from callclass.cli import (
 )
 from callclass.cli.options import examples
 from callclass.cli.terminal import Terminal, say
-from callclass.errors import CallclassError
+from callclass.core import feedback
+from callclass.core.errors import CallclassError
+from callclass.core.parallel import own_process
 
 COMMANDS = (
     preprocess.preprocess,
@@ -45,13 +48,6 @@ COMMANDS = (
     inspect.inspect,
     plot.plot,
     report.report,
-)
-
-_THREAD_VARIABLES = (
-    "OPENBLAS_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
 )
 
 
@@ -123,8 +119,8 @@ def _status() -> int:
 
 
 def _tune_process() -> None:
-    # Sums depend on the number of BLAS threads, and results must not.
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    own_process()
+    csv.field_size_limit(1 << 30)  # the reader has its own limit on a record
     # Batches make many short-lived objects and hardly any cycles.
     gc.set_threshold(500_000, 50, 100)
     # Once it has freed a large block, glibc reuses memory for arrays and stops mapping it anew.

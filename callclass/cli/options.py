@@ -1,22 +1,20 @@
-"""Options that commands share. Each decorator hands its options on as one argument."""
+"""Options that commands share."""
 
 import functools
 import math
 import re
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any, TypeAlias
 
 import click
 
 from callclass.cli.paths import FILE, OUTPUT_FILE, check_paths
-from callclass.streams.bad_rows import setting_aside
-from callclass.streams.files import STANDARD, open_output
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
-from callclass.text.recipe import MAX_NGRAMS
-from callclass.threads import MOST_JOBS, available_jobs
+from callclass.core.files import STANDARD, open_output
+from callclass.core.limits import MAX_JOBS, MAX_NGRAMS
+from callclass.core.parallel import available_jobs
+from callclass.records.bad_rows import setting_aside
+from callclass.records.source import Source
+from callclass.records.writer import Destination
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
@@ -44,22 +42,6 @@ def examples(*lines: str) -> str:
 
 def stacked(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda inner, d: d(inner), decorators[::-1], command)
-
-
-def gathered(name: str, kind: Any, *options: Decorator) -> Decorator:
-    """Pass the options that are fields of the dataclass `kind` as one argument, `name`."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def call(**given: Any) -> None:
-            own = {
-                field.name: given.pop(field.name) for field in fields(kind) if field.name in given
-            }
-            command(**given, **{name: kind(**own)})
-
-        return stacked(*options)(call)
-
-    return decorate
 
 
 def _check_encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
@@ -191,7 +173,8 @@ def writes(command: Command) -> Command:
     return writes_bytes(layout_options(call))
 
 
-_TOKEN_OPTIONS = (
+# These two arrive as keywords for `recipe_of`.
+token_options = stacked(
     click.option("--lemmatize", metavar="LANGUAGE", help="Use dictionary forms: en, de, es, ..."),
     click.option(
         "--stopwords", metavar="function|spoken|FILE", help="Drop the words of this list."
@@ -199,11 +182,8 @@ _TOKEN_OPTIONS = (
     click.option("--stem", metavar="porter|LANGUAGE", help="Use Porter or Snowball stems."),
     click.option("--bag", is_flag=True, help="Keep each word once, in sorted order."),
 )
-token_options = gathered("text", TextOptions, *_TOKEN_OPTIONS)
-feature_options = gathered(
-    "text",
-    TextOptions,
-    *_TOKEN_OPTIONS,
+feature_options = stacked(
+    token_options,
     click.option(
         "--ngrams",
         type=click.IntRange(1, MAX_NGRAMS),
@@ -221,7 +201,7 @@ jobs_option = click.option(
     "--jobs",
     type=click.IntRange(1, 256),
     default=available_jobs,
-    show_default=f"the cores, {MOST_JOBS} at most",
+    show_default=f"the cores, {MAX_JOBS} at most",
     metavar="N",
     help="Processes to use once there is a backlog.",
 )

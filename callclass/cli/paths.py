@@ -4,9 +4,9 @@ from itertools import product
 
 import click
 
-from callclass.errors import UsageError
-from callclass.streams import workbook
-from callclass.streams.files import STANDARD, ending, identity
+from callclass.core.errors import UsageError
+from callclass.core.files import STANDARD, ending, identity
+from callclass.records import workbook
 
 FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
 OUTPUT_FILE = click.Path(readable=False, allow_dash=True)

@@ -1,11 +1,18 @@
+from dataclasses import replace
+
 import click
 
 from callclass.cli.options import examples, reads, writes_bytes
-from callclass.errors import UsageError
-from callclass.streams.files import Sink, ending
-from callclass.streams.source import Source
+from callclass.core.errors import CallclassError, UsageError
+from callclass.core.feedback import listed
+from callclass.core.files import Sink, ending
+from callclass.records.fields import NUMBER_PATTERN, Field
+from callclass.records.source import Source
+from callclass.records.table import Table, read_table
 
 KINDS = ("png", "svg", "pdf")
+# Columns that together tell any two rows of a table apart.
+_KEYS = ("label", "predicted", "threshold", "bin_low", "algorithm")
 
 
 @click.command(
@@ -29,6 +36,36 @@ def plot(source: Source, sink: Sink, to: str | None) -> None:
         raise UsageError(f"cannot draw a .{kind} file; end the name with .png, .svg or .pdf")
     if sink.is_terminal():
         raise UsageError("a picture is not text; give -o FILE, or redirect the output")
-    from callclass.workflows.plot import plot
+    sink.write(_chart(source, kind))
 
-    sink.write(plot(source, kind))
+
+def _chart(source: Source, kind: str) -> bytes:
+    from callclass.figures.charts import CHARTS, Data
+
+    names = {*_KEYS, *(name for chart in CHARTS for name in chart.names)} - {"threshold"}
+    numbers = {name for chart in CHARTS for name in chart.numbers}
+    fields = [Field(name, (name,), presence="optional") for name in sorted(names | numbers)]
+    pattern = f"(?:{NUMBER_PATTERN})?"
+    fields = [
+        f if f.role in names else replace(f, pattern=pattern, shape="a number") for f in fields
+    ]
+    table = read_table(source, fields)
+    for chart in CHARTS:
+        if len(table) and table.fields.keys() >= {*chart.names, *chart.numbers}:
+            _require_one_group(table)
+            data: Data = {
+                **{name: table.fields[name] for name in chart.names},
+                **{n: [float(cell or "nan") for cell in table.fields[n]] for n in chart.numbers},
+            }
+            return chart.render(data, kind)
+    found = f"a table of {listed(table.names)} has no chart" if len(table) else "there are no rows"
+    sources = ", ".join(chart.source for chart in CHARTS)
+    raise CallclassError(f"{table.name}: {found}; give the output of one of: {sources}")
+
+
+def _require_one_group(table: Table) -> None:
+    keys = [table.fields[name] for name in (*_KEYS, "size") if name in table.fields]
+    if keys and len(set(zip(*keys, strict=True))) < len(table):
+        raise CallclassError(
+            f"{table.name}: it holds several tables, as from --by; plot one group at a time"
+        )

@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import click
 
 from callclass.cli.options import Share, examples, jobs_option, reads, writes
 from callclass.cli.paths import FILE
-from callclass.errors import UsageError
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-
-ACCEPT, REJECT = 0.7, 0.3
+from callclass.core.limits import ACCEPT, MAX_CLASSES, REJECT
+from callclass.core.parallel import use_threads
+from callclass.records.batch import Batch
+from callclass.records.filtering import run_filter
+from callclass.records.source import Source
+from callclass.records.writer import Columns, Destination
 
 
 @click.command(
@@ -18,7 +21,11 @@ ACCEPT, REJECT = 0.7, 0.3
 )
 @click.option("-m", "--model", type=FILE, required=True, metavar="FILE", help="From train.")
 @click.option(
-    "--top", type=click.IntRange(1, 5000), default=1, metavar="K", help="Give the K best labels."
+    "--top",
+    type=click.IntRange(1, MAX_CLASSES),
+    default=1,
+    metavar="K",
+    help="Give the K best labels.",
 )
 @click.option("--explain", is_flag=True, help="Add evidence: the words and pairs that decided.")
 @click.option(
@@ -48,24 +55,26 @@ def predict(
     and decision (accept, confirm or reject). A text with no known word is never accepted.
     Each line is answered as soon as it arrives.
     """
-    # A default gives way to the other threshold, so that either can be set alone.
-    accept = max(ACCEPT, reject or 0) if accept is None else accept
-    reject = min(REJECT, accept) if reject is None else reject
-    if reject > accept:
-        raise UsageError("--reject cannot be above --accept")
-    from callclass.model.model import load_model
-    from callclass.workflows.label import Routing, label
+    from callclass.api.loading import load
+    from callclass.cli.pipe import Piped, call_fields
+    from callclass.cli.predictions import prediction_columns
+    from callclass.model.routing import Thresholds
 
-    routing = Routing(accept, reject)
-    loaded = load_model(model)
-    if encoder and not loaded.featuriser.encoder:
-        raise UsageError(f"{model} was trained without an encoder, so it takes no --encoder")
-    label(
-        source,
-        destination,
-        loaded.with_encoder_at(encoder),
-        routing,
-        top=top,
-        explain=explain,
-        jobs=jobs,
-    )
+    thresholds = Thresholds.of(accept, reject)
+    loaded = load(model, encoder=encoder)
+    source, featuriser = replace(source, usual_text=loaded.text_columns), loaded.featuriser
+
+    def annotate(batch: Batch) -> Columns:
+        calls = Piped.of(batch.fields, batch.source, source).made_by(featuriser.recipe, "the model")
+        ranking = loaded.rank(calls, thresholds, top)
+        columns = prediction_columns(ranking, loaded.labels, top)
+        if explain:
+            from callclass.model.explanation import evidence
+
+            columns["evidence"] = evidence(loaded, calls, ranking.classes[:, 0])
+        return {source.prefix + name: cells for name, cells in (columns | ranking.columns).items()}
+
+    # An encoder runs outside the GIL, so threads share one copy of it and of its memory.
+    use_threads(jobs)
+    fields = call_fields(source, needs_text=featuriser.reads_text)
+    run_filter(source, fields, destination, annotate, 1 if featuriser.encoder else jobs)

@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 from callclass.cli.options import examples, jobs_option, reads, token_options, writes
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
+from callclass.records.source import Source
+from callclass.records.writer import Destination
 
 
 @click.command(
@@ -16,11 +17,12 @@ from callclass.text.options import TextOptions
 @jobs_option
 @writes
 @reads()
-def preprocess(source: Source, destination: Destination, text: TextOptions, jobs: int) -> None:
+def preprocess(source: Source, destination: Destination, jobs: int, **text: Any) -> None:
     """Cut each text into tokens.
 
     Adds the columns tokens and recipe. The steps run in the order of the options below.
     """
-    from callclass.workflows.annotate import advance
+    from callclass.api.recipes import recipe_of
+    from callclass.cli.pipe import add_stage
 
-    advance(source, destination, text, "tokens", jobs)
+    add_stage(source, destination, recipe_of(**text), "tokens", jobs)

@@ -1,8 +1,14 @@
+from dataclasses import replace
+from pathlib import Path
+
 import click
 
 from callclass.cli.options import examples, reads, writes_bytes
-from callclass.streams.files import Sink
-from callclass.streams.source import Source
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import counted
+from callclass.core.files import STANDARD, Sink
+from callclass.records.source import Source
+from callclass.records.table import read_table
 
 
 @click.command(
@@ -21,6 +27,41 @@ def report(source: Source, sink: Sink, title: str | None) -> None:
     each threshold routes; its two plots need the extra plot. Without, it shows the call reasons,
     the decisions and the commonest rejected texts. The page quotes callers.
     """
-    from callclass.workflows.report import report
+    from callclass.cli.predictions import decided, outcomes_of, prediction_fields
+    from callclass.core.arrays import pick
+    from callclass.data.labels import Labels
+    from callclass.figures.page import page, tag
+    from callclass.figures.report import scored_sections, traffic_sections
 
-    sink.write(report(source, title))
+    text = replace(source.text(), presence="some")
+    table = read_table(source, [text, source.label(optional=True), *prediction_fields(source)])
+    if not len(table):
+        raise CallclassError(f"{table.name}: there are no rows to report on")
+    texts = table.fields["text"]
+    # Only the files' own names: the page may be passed round.
+    files = ", ".join(Path(path).name for path in source.paths[:3] if path != STANDARD)
+    origin = f" in {files}{' and others' * (len(source.paths) > 3)}" if files else ""
+    sections = []
+    labelled = 0
+    if any(map(str.strip, table.fields.get("label", []))):
+        outcomes, rows = outcomes_of(table)
+        labelled = len(rows)
+        lead = f"The model's labels against the true ones, for {counted(labelled, 'call')}{origin}."
+        sections += [tag("p", lead), *scored_sections(outcomes, pick(texts, rows))]
+    if labelled < len(table):
+        predicted = Labels.of(
+            [name.strip() or "(none)" for name in table.fields["predicted"]], table.name
+        )
+        lead = f"How the model sorted {counted(len(table), 'call')}{origin}."
+        sections += [
+            tag("p", lead, **({"style": "margin-top:28px"} if labelled else {})),
+            *traffic_sections(
+                predicted.names,
+                predicted.ids,
+                decided(table, "accept"),
+                decided(table, "reject"),
+                texts,
+            ),
+        ]
+    title = title or ("Call routing: how well it does" if labelled else "Call reasons")
+    sink.write(page(title, *sections))

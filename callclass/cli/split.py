@@ -1,13 +1,19 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from callclass.cli.options import Share, examples, layout_options, reads, seed_option
 from callclass.cli.paths import OUTPUT_FILE
-from callclass.errors import UsageError
-from callclass.streams.files import open_output
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
+from callclass.core.errors import CallclassError, UsageError
+from callclass.core.feedback import counted, note
+from callclass.core.files import open_output
+from callclass.records.fields import named_field
+from callclass.records.source import Source
+from callclass.records.table import Table, read_table
+from callclass.records.writer import Destination, write_rows
+
+if TYPE_CHECKING:
+    from callclass.core.arrays import Bools
 
 TEST_SHARE = 0.1
 
@@ -56,16 +62,47 @@ def split(
     if per_class and (group_column or test_share):
         raise UsageError("--per-class goes with neither --group-column nor --test-share")
     with open_output(train) as train_sink, open_output(test) as test_sink:
-        from callclass.workflows.split import split
-
-        split(
-            source,
-            Destination(train_sink, to, not no_header),
-            Destination(test_sink, to, not no_header),
-            share=test_share or TEST_SHARE,
-            per_class=per_class,
-            group_column=group_column,
-            seed=seed,
+        group = named_field("group", group_column, "--group-column") if group_column else None
+        table = read_table(source, [group or source.label()], keep_records=True)
+        if not len(table):
+            raise CallclassError(f"{table.name}: there are no rows to split")
+        share = test_share or TEST_SHARE
+        is_test = (
+            _by_group(table, share, seed) if group else _by_class(table, share, per_class, seed)
         )
-        # A full disk must show before either file is replaced.
-        train_sink.flush()
+        for name, sink, chosen in ("training", train_sink, ~is_test), ("test", test_sink, is_test):
+            if not chosen.any():
+                note(f"{table.name}: too few rows or groups; the {name} file has none")
+            write_rows(Destination(sink, to, not no_header), table, chosen.nonzero()[0].tolist())
+            sink.flush()  # a full disk must show before either file is replaced
+
+
+def _by_group(table: Table, share: float, seed: int) -> "Bools":
+    from callclass.data.labels import label_key
+    from callclass.data.splits import grouped_test
+
+    groups = list(map(label_key, table.fields["group"]))
+    if not all(groups):
+        note(f"{table.name}: {counted(groups.count(''), 'row')} with no group went by chance")
+        records = (record for batch in table.batches for record in batch.records)
+        groups = [group or record for group, record in zip(groups, records, strict=True)]
+    return grouped_test(groups, share, seed)
+
+
+def _by_class(table: Table, share: float, per_class: int | None, seed: int) -> "Bools":
+    from callclass.data.labels import Labels
+    from callclass.data.splits import first_of_each_class, stratified_test
+
+    labels = Labels.of(table.fields["label"], table.name).ids
+    labelled = labels >= 0
+    if not labelled.any():
+        raise CallclassError(f"{table.name}: there is no row with a label")
+    if not labelled.all():
+        unlabelled = counted(int((~labelled).sum()), "row")
+        note(f"{table.name}: {unlabelled} with no label went to the training file")
+    is_test = labelled.copy()
+    if per_class:
+        is_test[labelled] = ~first_of_each_class(labels[labelled], per_class, seed)
+    else:
+        is_test[labelled] = stratified_test(labels[labelled], share, seed)
+    return is_test

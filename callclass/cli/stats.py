@@ -1,12 +1,15 @@
+from dataclasses import replace
+from typing import Any
+
 import click
 
 from callclass.cli.options import examples, feature_options, reads, table_option, writes
 from callclass.cli.paths import FILE
-from callclass.errors import UsageError
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
-from callclass.text.options import TextOptions
-from callclass.workflows.training_options import SELECTIONS
+from callclass.core.errors import CallclassError, UsageError
+from callclass.core.limits import SELECTIONS
+from callclass.records.source import Source
+from callclass.records.table import read_table
+from callclass.records.writer import Destination, write_table
 
 
 @click.command(
@@ -32,11 +35,11 @@ from callclass.workflows.training_options import SELECTIONS
 def stats(
     source: Source,
     destination: Destination,
-    text: TextOptions,
     table: str,
     against: str | None,
     rank: str | None,
     top: int | None,
+    **text: Any,
 ) -> None:
     """Describe a corpus.
 
@@ -47,6 +50,36 @@ def stats(
         raise UsageError("--against adds to --table summary")
     if (rank or top) and table != "terms":
         raise UsageError("--rank and --top go with --table terms")
-    from callclass.workflows.stats import stats
+    import numpy as np
 
-    stats(source, destination, text, table_name=table, against=against, rank=rank, top=top)
+    from callclass.api.recipes import recipe_of
+    from callclass.cli.labelled import checked_labels
+    from callclass.cli.pipe import Piped, call_fields, read_calls
+    from callclass.data.labels import Labels
+    from callclass.evaluation.corpus import corpus_summary, term_ranking
+    from callclass.evaluation.distribution import class_distribution
+    from callclass.evaluation.outcomes import metric_table
+
+    wished = recipe_of(**text)
+    needs_labels = table == "classes" or (rank or "").startswith("chi2")
+    fields = call_fields(source, needs_text=table == "summary")
+    rows = read_table(source, [*fields, source.label(optional=not needs_labels)])
+    if not len(rows):
+        raise CallclassError(f"{rows.name}: there are no rows")
+    piped, labels = Piped.of_table(rows, source), Labels.of(checked_labels(rows, source), rows.name)
+    recipe = piped.settled(wished)
+    recipe = replace(recipe, ngrams=recipe.ngrams or 1)
+    if needs_labels:
+        labels.labelled_rows(rows.name)
+    if table == "classes":
+        result = class_distribution(labels.names, np.bincount(labels.ids[labels.ids >= 0]))
+    elif table == "terms":
+        result = term_ranking(piped.calls, recipe, labels, rank, top)
+    else:
+        others = None
+        if against:
+            others = read_calls(source.side_file(against), recipe, "the input", needs_text=True)
+            if not len(others):
+                raise CallclassError(f"{against}: there are no rows")
+        result = metric_table(corpus_summary(piped.calls, recipe, labels, others))
+    write_table(destination, result, rows.format)

@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import click
 
 from callclass.cli.options import encoder_option, examples, reads, seed_option, writes
 from callclass.cli.paths import FILE
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
+from callclass.records.batch import chosen
+from callclass.records.json_paths import is_path
+from callclass.records.source import Source
+from callclass.records.table import Table, read_table
+from callclass.records.writer import Destination, Numbers, write_rows
 
 
 @click.command(
@@ -47,9 +52,36 @@ def suggest(
     unlike each other. Adds similar_rows (how many calls each stands for; largest first) and,
     if there is none, an empty label column. Fill that in and give the file to train.
     """
-    from callclass.model.model import load_model
-    from callclass.workflows.suggest import suggest
+    from callclass.api.options import open_encoder
+    from callclass.cli.pipe import Piped, call_fields, read_calls
+    from callclass.learning.suggest import suggest
+    from callclass.model.loading import read_model
+    from callclass.text.recipe import Recipe
 
-    suggest(
-        source, destination, count, load_model(model) if model else None, exclude, encoder, seed
-    )
+    loaded = read_model(model).with_open_encoder(encoder) if model else None
+    network = (loaded and loaded.featuriser.encoder) or (open_encoder(encoder) if encoder else None)
+    source = replace(source, usual_text=loaded.text_columns if loaded else ())
+    needs_text = bool(network or (loaded and loaded.featuriser.reads_text))
+    fields = [*call_fields(source, needs_text=needs_text), source.label(optional=True)]
+    table = read_table(source, fields, keep_records=True)
+    piped = Piped.of_table(table, source)
+    recipe = loaded.featuriser.recipe if loaded else piped.settled(Recipe())
+    done = (read_calls(source.side_file(path), recipe, table.name) for path in exclude)
+    excluded = {spelt for calls in done for spelt in calls.tokens(recipe).strings()}
+    pool = piped.made_by(recipe, "the model")
+    picks, volumes = suggest(pool, count, recipe, excluded, loaded, network, seed)
+    rows = picks.tolist()
+    added = {
+        **_nested_text(source, table, rows),
+        source.prefix + "similar_rows": Numbers(f"{volume:.0f}" for volume in volumes),
+        **({} if "label" in table.fields else {"label": [""] * len(rows)}),
+    }
+    write_rows(destination, table, rows, added)
+
+
+def _nested_text(source: Source, table: Table, rows: list[int]) -> dict[str, list[str]]:
+    """A text from inside a JSON value gets a column, named by its path so that train finds it."""
+    path = next(iter(source.text_columns or source.usual_text), "")
+    if table.format == "jsonl" and "text" in table.fields and is_path(path, table.names):
+        return {path: chosen(table.fields["text"], rows)}
+    return {}

@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from callclass.feedback import Listener, Step
+from callclass.core.feedback import Listener, Step
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_ARGUMENT = re.compile(r"(?<!\S)`([a-z_]+)`")
 _QUIET_SECONDS = 1.0
 
 
 def say(message: str) -> None:
     """One line, in UTF-8 whatever the locale. Text from a file cannot steer the terminal."""
     line = _CONTROL.sub(lambda match: repr(match[0])[1:-1], message)
+    line = _ARGUMENT.sub(lambda match: "--" + match[1].replace("_", "-"), line)
     clear = "\r\x1b[K" if os.isatty(2) else ""
     with suppress(OSError):
         os.write(2, f"{clear}callclass: {line}\n".encode("utf-8", "backslashreplace"))

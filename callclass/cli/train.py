@@ -1,17 +1,18 @@
+from dataclasses import replace
+from typing import Any
+
 import click
 
-from callclass.classifiers.registry import configure, parse_assignments
-from callclass.cli.fitting import (
+from callclass.classifiers.registry import parse_assignments
+from callclass.cli.options import examples, feature_options, reads, writes_bytes
+from callclass.cli.training_options import (
     WithAlgorithms,
     algorithm_options,
-    training_options,
+    learning_options,
 )
-from callclass.cli.options import examples, feature_options, reads, writes_bytes
-from callclass.errors import UsageError
-from callclass.streams.files import Sink
-from callclass.streams.source import Source
-from callclass.text.options import TextOptions
-from callclass.workflows.training_options import TrainingOptions
+from callclass.core.errors import UsageError
+from callclass.core.files import Sink
+from callclass.records.source import Source
 
 
 @click.command(
@@ -24,7 +25,7 @@ from callclass.workflows.training_options import TrainingOptions
 )
 @algorithm_options
 @click.option("--no-calibrate", is_flag=True, help="Quicker, but confidences are only rough.")
-@training_options
+@learning_options
 @feature_options
 @writes_bytes
 @reads(label=True)
@@ -34,17 +35,24 @@ def train(
     algorithm: str,
     parameters: tuple[str, ...],
     no_calibrate: bool,
-    training: TrainingOptions,
-    text: TextOptions,
+    weight_column: str | None,
+    unlabelled: str | None,
+    **keywords: Any,
 ) -> None:
     """Learn a model from labelled calls.
 
-    Uses the features column if the rows have one, else tokens, else the text. The model keeps
-    the recipe, so predict needs nothing else. The defaults need no tuning.
+    Uses the features or tokens of an earlier stage if the rows have them, else the text. The
+    model keeps the recipe, so predict needs nothing else. The defaults need no tuning.
     """
-    settings = configure(algorithm, parse_assignments(parameters))
     if sink.is_terminal():
         raise UsageError("a model is not text; give -o FILE, or redirect the output")
-    from callclass.workflows.train import train
+    from callclass.api.options import training_options
+    from callclass.cli.labelled import Labelled, reads_text
+    from callclass.learning.training import train
 
-    train(source, settings, text, training, calibrate=not no_calibrate).save(sink)
+    assigned = parse_assignments(parameters)
+    options = training_options(algorithm, assigned, calibrate=not no_calibrate, **keywords)
+    labelled = Labelled.read(source, weight_column, needs_text=reads_text(options))
+    options = labelled.settled(options)
+    dataset, pool = labelled.with_pool(unlabelled, options)
+    replace(train(dataset, options, pool), text_columns=labelled.piped.text_columns).write(sink)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Sparse, owners, row_blocks, run_blocks
+from callclass.core.arrays import Floats, Sparse, owners, row_blocks, run_blocks
 
 # Above this share of non-zero cells, a dense product is quicker than a sparse one.
 DENSE_ENOUGH = 0.05

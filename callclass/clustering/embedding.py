@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from callclass.arrays import Floats, Sparse, owners, unit_rows
 from callclass.clustering.cooccurrence import cooccurrences
+from callclass.core.arrays import Floats, Sparse, owners, unit_rows
 
 IDF_POWER = 0.7
 SPARE_DIMENSIONS = 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, row_blocks
+from callclass.core.arrays import Floats, Ints, row_blocks
 
 MOST_ROUNDS = 100
 NO_DISTANCE = 1e-12

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, row_blocks, unit_rows
 from callclass.clustering.neighbours import nearest_centres
+from callclass.core.arrays import Floats, Ints, row_blocks, unit_rows
 from callclass.features.columns import group_sums
 
 MOST_ROUNDS = 10

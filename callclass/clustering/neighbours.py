@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.arrays import Floats, Ints, Sparse, owners, row_blocks
+from callclass.core.arrays import Floats, Ints, Sparse, owners, row_blocks
 
 BLOCK_CELLS = 1 << 23
 

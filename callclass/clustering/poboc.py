@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints, row_blocks
+from callclass.core.arrays import Bools, Floats, Ints, row_blocks
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.arrays import Bools, Ints, Keys, best_in_groups
+from callclass.core.arrays import Bools, Ints, Keys, best_in_groups
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, pick
+from callclass.core.arrays import Floats, Ints, pick
 from callclass.evaluation.outcomes import Metrics, Outcomes, Result, shares
 
 

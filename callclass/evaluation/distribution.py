@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from callclass.arrays import Ints, pick
+from callclass.core.arrays import Ints, pick
 from callclass.evaluation.outcomes import Result
 
 

@@ -1,16 +1,19 @@
 """Gold labels beside predictions: what every table of scores is made from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints
+from callclass.core.arrays import Bools, Floats, Ints, numbered
+from callclass.core.errors import CallclassError
+from callclass.core.limits import MAX_CLASSES
+from callclass.data.labels import matching
 
 Metrics: TypeAlias = dict[str, int | float]
-Result: TypeAlias = dict[str, list[object]]  # a table, by column
+Result: TypeAlias = dict[str, list[Any]]  # a table, by column
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,19 @@ class Outcomes:
     def right(self) -> Bools:
         right: Bools = self.gold == self.predicted
         return right
+
+    def gold_class(self, label: str) -> int:
+        index = int(matching(self.names, [label])[0])
+        if index not in self.gold:
+            raise CallclassError(f"no row has the label {label!r}; see the table of classes")
+        return index
+
+    def worst_first(self) -> Ints:
+        """The wrong rows, the most confident first."""
+        wrong = np.flatnonzero(~self.right)
+        if self.confidence is None:
+            return wrong
+        return wrong[np.argsort(-self.confidence[wrong], kind="stable")]
 
     def take(self, rows: Ints) -> "Outcomes":
         return Outcomes(
@@ -53,3 +69,20 @@ def shares(parts: Ints | Floats, wholes: Ints | Floats, undefined: float = 0.0) 
 
 def metric_table(metrics: Mapping[str, object]) -> Result:
     return {"metric": list(metrics), "value": list(metrics.values())}
+
+
+def by_group(
+    column: str, groups: list[str], outcomes: Outcomes, tabulate: Callable[[Outcomes], Result]
+) -> Result:
+    names, numbers = numbered(groups)
+    if len(names) > MAX_CLASSES:
+        raise CallclassError(f"`by` {column}: {len(names):,} values; the limit is {MAX_CLASSES:,}")
+    members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+    result: Result = {}
+    for name, rows in sorted(zip(names, members, strict=True), key=lambda group: group[0]):
+        part = tabulate(outcomes.take(rows))
+        heading = f"by_{column}" if column in part else column
+        result.setdefault(heading, []).extend([name] * len(next(iter(part.values()))))
+        for key, values in part.items():
+            result.setdefault(key, []).extend(values)
+    return result

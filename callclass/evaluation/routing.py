@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints
-from callclass.errors import CallclassError
+from callclass.core.arrays import Bools, Floats, Ints
+from callclass.core.errors import CallclassError
 from callclass.evaluation.outcomes import Metrics, Outcomes, Result, share, shares
 
 CALIBRATION_BINS = 15
@@ -18,7 +18,7 @@ def confidence_of(outcomes: Outcomes) -> Floats:
 def _routed(outcomes: Outcomes, thresholds: Floats) -> tuple[Ints, Floats]:
     """How many rows reach each threshold, and their precision.
 
-    The decisions are no guide, since the rows may come from runs with different `--accept`.
+    The decisions are no guide, since the rows may come from runs with different thresholds.
     """
     confidence, right = confidence_of(outcomes), outcomes.right
     routed, correct = (
@@ -92,7 +92,7 @@ def auroc(scores: Floats, positive: Bools) -> float:
 def out_of_scope_metrics(outcomes: Outcomes, label: int) -> Metrics:
     """A model that has the label as a class rejects a call by predicting it."""
     if outcomes.accepted is None:
-        raise CallclassError("--out-of-scope needs the decision column that predict writes")
+        raise CallclassError("`out_of_scope` needs the decision column that predict writes")
     confidence = confidence_of(outcomes)
     in_scope, turned_away = outcomes.gold != label, outcomes.predicted == label
     accepted = outcomes.accepted & ~turned_away

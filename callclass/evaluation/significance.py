@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from callclass.arrays import Bools, Ints
+from callclass.core.arrays import Bools, Ints
 
 _Z = 1.959964
 
@@ -25,11 +25,9 @@ def mcnemar(ours: Bools, theirs: Bools) -> tuple[int, int, float]:
 
 
 def _sign_test(fixed: int, broken: int) -> float:
-    changed = fixed + broken
-    steps = np.arange(1, min(fixed, broken) + 1)
-    log_ways = np.append(0, np.cumsum(np.log((changed + 1 - steps) / steps)))
-    tail = np.exp(log_ways - changed * math.log(2)).sum()
-    return min(1.0, 2 * float(tail))
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)))
 
 
 def interval_over_draws(draws: Sequence[Bools]) -> tuple[float, float]:

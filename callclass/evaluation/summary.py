@@ -1,10 +1,24 @@
-"""The summary of a set of predictions."""
+"""The summary of a set of predictions, and the other tables about them."""
 
-from callclass.evaluation.classes import ClassScores
+from callclass.core.numbers import Tiny
+from callclass.evaluation.classes import ClassScores, class_table, confusion_table, coverage_table
 from callclass.evaluation.outcomes import Metrics, Outcomes, share
-from callclass.evaluation.routing import calibration_error, out_of_scope_metrics, threshold_for
+from callclass.evaluation.routing import (
+    calibration_error,
+    calibration_table,
+    out_of_scope_metrics,
+    threshold_for,
+    threshold_table,
+)
 from callclass.evaluation.significance import mcnemar, wilson_interval
-from callclass.streams.writer import Tiny
+
+TABLES = {
+    "classes": class_table,
+    "confusion": confusion_table,
+    "coverage": coverage_table,
+    "thresholds": threshold_table,
+    "calibration": calibration_table,
+}
 
 
 def summary(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from callclass.arrays import Floats, Ints, Sparse
+from callclass.core.arrays import Floats, Ints, Sparse
 
 
 def class_sums(terms: Sparse, labels: Ints, weights: Floats, class_count: int) -> Sparse:

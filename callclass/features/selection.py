@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, Sparse, row_blocks
+from callclass.core.arrays import Floats, Ints, Sparse, row_blocks
 from callclass.features.columns import class_sums
 
 

@@ -8,8 +8,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from callclass.errors import CallclassError
-from callclass.feedback import note
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from callclass.arrays import Floats, numbered
+from callclass.core.arrays import Floats, numbered
 from callclass.figures.canvas import BLUE, GREY, ORANGE, render, short
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from callclass.arrays import Bools, Ints, pick
+from callclass.core.arrays import Bools, Ints, pick
+from callclass.core.feedback import counted, note
 from callclass.evaluation.classes import ClassScores, confusion_table
 from callclass.evaluation.outcomes import Outcomes, share
 from callclass.evaluation.routing import calibration_table, threshold_for, threshold_table
 from callclass.evaluation.summary import summary
-from callclass.feedback import counted, note
 from callclass.figures.canvas import NoMatplotlibError
 from callclass.figures.charts import CALIBRATION, THRESHOLDS
 from callclass.figures.page import (

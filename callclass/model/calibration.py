@@ -8,15 +8,15 @@ number into a probability. Both start from a prior, which a few held-out rows ba
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from callclass.arrays import Floats, Ints, row_blocks
 from callclass.classifiers.base import Verdict
-from callclass.classifiers.linear import LOWEST_EXPONENT, softmax
+from callclass.core.arrays import Floats, Ints, Sparse, best_in_groups, owners, row_blocks
+from callclass.core.softmax import LOWEST_EXPONENT, softmax_in_place
+from callclass.core.stored import Arrays, Stored
 from callclass.model.logistic import fit_rising, sigmoid
-from callclass.stored import Arrays, Stored, require
 
 # For the columns of `_evidence`, then the intercept. With nothing held out, the mix is one that
 # suited models trained on one example a class.
@@ -28,7 +28,7 @@ _OUT_OF_SCOPE_WEIGHT = 0.3
 _MOSTLY_KNOWN = 0.75
 _SCORES_IN_CACHE = 1 << 16
 
-_KNOTS = np.array([-np.inf, -1.0, 1.0, 3.0, np.inf])
+_KNOTS = np.array([-1.0, 1.0, 3.0])
 _STRAIGHT = np.array([1.0, 1.0, 1.0, 1.0, 0.0])  # a slope between each two knots, an intercept
 _CURVE_PULL = np.array([8.0, 8.0, 8.0, 8.0, 1.0])
 _LEAST_SLOPE = 0.2  # a flat stretch would lose the order of the rows in it
@@ -45,6 +45,25 @@ class HeldOut:
     weights: Floats
 
     @staticmethod
+    def of(verdict: Verdict, known: Floats, targets: Sparse) -> "HeldOut":
+        """A guessed row counts twice: as right and as wrong, by the belief in the prediction."""
+        rows, predicted = owners(targets.indptr), verdict.scores.argmax(axis=1)
+        is_right = targets.indices == predicted[rows]
+        right, wrong = (
+            np.bincount(rows, targets.data * own, len(known)) for own in (is_right, ~is_right)
+        )
+        rivals = targets.indices[best_in_groups(rows, np.where(is_right, -1, targets.data), 1)]
+        twice = np.flatnonzero((right > 0) & (wrong > 0))
+        rows = np.append(np.arange(len(known)), twice)
+        return HeldOut(
+            verdict.scores[rows],
+            np.zeros(len(rows)) if verdict.support is None else verdict.support[rows],
+            known[rows],
+            np.append(np.where(right > 0, predicted, rivals), rivals[twice]),
+            np.append(np.where(right > 0, right, wrong), wrong[twice]),
+        )
+
+    @staticmethod
     def joined(parts: "Sequence[HeldOut]") -> "HeldOut":
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return HeldOut(*map(np.concatenate, columns))
@@ -59,6 +78,8 @@ class Calibration:
     mix: Floats  # of the evidence
     curve: Floats
     blind_ceiling: float  # the most that a text with no known word can get
+    knots: Floats = field(default_factory=lambda: _KNOTS)
+    mostly_known: float = _MOSTLY_KNOWN
 
     @staticmethod
     def fit(held: HeldOut | None) -> "Calibration":
@@ -71,7 +92,13 @@ class Calibration:
         stripped = held.scores.copy()
         stripped[rows, held.labels] = stripped.min(axis=1) - 1e3 * temperature
         real, stray = (
-            _evidence(*_contest(scores, temperature)[1:3], held.known, held.support, classes)
+            _evidence(
+                *_contest_in_place(scores, temperature)[1:3],
+                held.known / _MOSTLY_KNOWN,
+                held.known,
+                held.support,
+                classes,
+            )
             for scores in (held.scores.copy(), stripped)
         )
         # Raw scores have no natural zero, and the prior's intercept must not depend on theirs.
@@ -84,21 +111,23 @@ class Calibration:
             _PULL,
         )
         mix[-1] -= (centre * mix[:-1]).sum()
-        stretches = _stretches(_weighed(real, mix))
+        stretches = _stretches(_weighed(real, mix), _KNOTS)
         curve = fit_rising(stretches, right, weights, _STRAIGHT, _CURVE_PULL, _LEAST_SLOPE)
         blind = weights * (held.known == 0)
         return Calibration(
             temperature, mix, curve, _blind_ceiling((blind * right).sum(), blind.sum())
         )
 
-    def rank(self, verdict: Verdict, known: Floats, places: int) -> tuple[Ints, Floats]:
+    def rank_in_place(self, verdict: Verdict, known: Floats, places: int) -> tuple[Ints, Floats]:
         """The best classes and their confidences. The verdict's scores are used up."""
         scores = verdict.scores
         order = np.argsort(-scores, axis=1, kind="stable")[:, :places] if places > 1 else None
-        best, top, rest, odds = _contest(scores, self.temperature)
+        best, top, rest, odds = _contest_in_place(scores, self.temperature)
         support = np.zeros(len(best)) if verdict.support is None else verdict.support
-        weighed = _weighed(_evidence(top, rest, known, support, scores.shape[1]), self.mix)
-        confidence = sigmoid(_weighed(_stretches(weighed), self.curve))
+        evidence = _evidence(top, rest, known / self.mostly_known, known, support, scores.shape[1])
+        confidence = sigmoid(
+            _weighed(_stretches(_weighed(evidence, self.mix), self.knots), self.curve)
+        )
         confidence = np.minimum(confidence, np.where(known == 0, self.blind_ceiling, 1))[:, None]
         if order is None:
             return best[:, None], confidence
@@ -111,10 +140,15 @@ class Calibration:
 
     @staticmethod
     def restore(stored: Stored) -> "Calibration":
-        temperature = float(stored.floats("temperature", 1)[0])
-        require(temperature > 1e-6, "the temperature is out of range")
-        mix, curve = stored.floats("mix", len(_PRIOR)), stored.floats("curve", len(_STRAIGHT))
-        return Calibration(temperature, mix, curve, float(stored.floats("blind_ceiling", 1)[0]))
+        knots = stored.floats("knots", None)
+        return Calibration(
+            stored.number("temperature", 1e-6, 1e6),
+            stored.floats("mix", 6),
+            stored.floats("curve", len(knots) + 2),
+            stored.number("blind_ceiling", 0, 2),
+            knots,
+            stored.number("mostly_known", 1e-3, 1),
+        )
 
 
 def _blind_ceiling(right: float, rows: float) -> float:
@@ -122,7 +156,7 @@ def _blind_ceiling(right: float, rows: float) -> float:
     return float(1.2 * (right + 0.5) / (rows + 3))
 
 
-def _contest(scores: Floats, temperature: float) -> tuple[Ints, Floats, Floats, Floats]:
+def _contest_in_place(scores: Floats, temperature: float) -> tuple[Ints, Floats, Floats, Floats]:
     """The best class, its score, the total odds of the others against it, and each one's.
 
     The odds overwrite `scores`.
@@ -142,19 +176,23 @@ def _contest(scores: Floats, temperature: float) -> tuple[Ints, Floats, Floats, 
     return best, top / temperature, rest + 1e-9, scores
 
 
-def _evidence(top: Floats, rest: Floats, known: Floats, support: Floats, classes: int) -> Floats:
+def _evidence(
+    top: Floats, rest: Floats, trust: Floats, known: Floats, support: Floats, classes: int
+) -> Floats:
     margin = -np.log(rest)
     # A wide margin over few known words counts only as far as held-out rows show that it should.
-    trust = np.minimum(known / _MOSTLY_KNOWN, 1)
+    trust = np.minimum(trust, 1)
     by_chance = -math.log(max(1, classes - 1))
     trusted = by_chance + (margin - by_chance) * trust * trust
     return np.array([trusted, margin, top, known, support], dtype=np.float64).T
 
 
-def _stretches(weighed: Floats) -> Floats:
+def _stretches(weighed: Floats, knots: Floats) -> Floats:
     """How far each value runs, from zero, through the stretch between each two knots."""
-    low, high = _KNOTS[:-1, None], _KNOTS[1:, None]
-    stretches: Floats = (np.clip(weighed, low, high) - np.clip(0, low, high)).T
+    ends = np.array([-np.inf, *knots.tolist(), np.inf])[:, None]
+    low, high = ends[:-1], ends[1:]
+    start = np.minimum(np.maximum(0, low), high)
+    stretches: Floats = (np.minimum(np.maximum(weighed, low), high) - start).T
     return stretches
 
 
@@ -173,7 +211,7 @@ def best_temperature(scores: Floats, labels: Ints, weights: Floats) -> float:
     sample, truth = scores[rows], (np.arange(len(rows)), labels[rows])
 
     def loss(doublings: float) -> float:
-        chances = softmax(sample / (_PRIOR_TEMPERATURE * 2**doublings))[truth]
+        chances = softmax_in_place(sample / (_PRIOR_TEMPERATURE * 2**doublings))[truth]
         return float(0.15 * doublings**2 - weights[rows] @ np.log(chances + 1e-3))
 
     rough = min(range(-10, 8), key=loss)

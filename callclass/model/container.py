@@ -4,15 +4,17 @@ import json
 import math
 import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from callclass.errors import CallclassError
-from callclass.stored import Arrays, require
-from callclass.streams.files import Sink, input_name, open_input, reading
+from callclass.core.errors import CallclassError
+from callclass.core.files import Sink, input_name, open_input, reading
+from callclass.core.stored import Arrays, DamageError, require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+Header: TypeAlias = dict[str, Any]
+Entry = TypeVar("Entry")
 
 _MAGIC = b"callclass model "
 _ALIGNMENT = 64
@@ -34,12 +36,12 @@ def write_container(sink: Sink, header: Mapping[str, Any], arrays: Arrays) -> No
     sink.write(checksum.to_bytes(_CHECKSUM_BYTES, "little"))
 
 
-def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
-    """The arrays are views of the file's bytes, so no header can make this allocate more."""
+def read_container(path: str) -> tuple[int, Header, Arrays]:
+    """Its version and content. The arrays are views of its bytes, so no header can claim more."""
     # One open and one pass: a model that is replaced meanwhile is still read whole.
     with open_input(path) as file, reading(path):
         first_line = file.readline(len(_MAGIC) + 10)
-        _check_version(first_line, input_name(path))
+        version = _version(first_line, input_name(path))
         description = file.readline()
         start = len(first_line) + len(description)
         padding = file.read(-start % _ALIGNMENT)
@@ -47,18 +49,33 @@ def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
     body, stated = memoryview(content)[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
     checksum = zlib.crc32(body, zlib.crc32(first_line + description + padding))
     require(checksum.to_bytes(_CHECKSUM_BYTES, "little") == stated, "its checksum does not match")
-    header = json.loads(description)
+    try:
+        header = json.loads(description)
+    except (ValueError, RecursionError):
+        raise DamageError("its header is not JSON") from None
     arrays, position = {}, 0
-    for name, kind, shape in header["arrays"]:
-        require(kind in _TYPES and all(type(n) is int and n >= 0 for n in shape), "a bad array")
+    for listing in entry(header, "arrays", list):
+        require(
+            type(listing) is list and list(map(type, listing)) == [str, str, list], "a bad array"
+        )
+        name, kind, shape = listing
+        is_shape = len(shape) < 5 and all(type(n) is int and 0 <= n < 1 << 31 for n in shape)
+        require(kind in _TYPES and is_shape, "a bad array")
         size = math.prod(shape) * np.dtype(kind).itemsize
         require(position + size <= len(body), "it is shorter than its header says")
         arrays[name] = np.frombuffer(body[position : position + size], kind).reshape(shape)
         position += size + -size % _ALIGNMENT
-    return header, arrays
+    return version, header, arrays
 
 
-def _check_version(first_line: bytes, name: str) -> None:
+def entry(header: object, name: str, kind: type[Entry]) -> Entry:
+    value = header.get(name) if isinstance(header, dict) else None
+    if not isinstance(value, kind):
+        raise DamageError(f"its header has no {name}")
+    return value
+
+
+def _version(first_line: bytes, name: str) -> int:
     version = first_line.removeprefix(_MAGIC).strip()
     if not first_line.startswith(_MAGIC) or not version.isdigit() or not int(version):
         raise CallclassError(f"{name}: not a callclass model; make one with callclass train")
@@ -67,3 +84,4 @@ def _check_version(first_line: bytes, name: str) -> None:
             f"{name}: its format version is {int(version)}, and this release reads up to"
             f" {FORMAT_VERSION}; upgrade callclass"
         )
+    return int(version)

@@ -4,26 +4,22 @@ Both ask the classifier itself, so they are faithful to every algorithm. A term'
 how far the log odds of the predicted class fall when the row is scored again without it.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from callclass.arrays import (
+from callclass.core.arrays import (
     Floats,
     Ints,
     best_in_groups,
-    filter_runs,
     offsets_of,
     owners,
     row_blocks,
     run_blocks,
 )
-from callclass.classifiers.linear import softmax
-from callclass.features.matrices import Features
-from callclass.features.notation import escaped
-from callclass.features.terms import Grams, Terms, counted_once
-from callclass.model.extractor import Utterances
+from callclass.core.softmax import softmax_in_place
+from callclass.data.calls import Calls
+from callclass.features.views import Features
 from callclass.model.model import Model
+from callclass.text.terms import Terms, counted_once, escaped
 from callclass.text.tokens import Tokens, spell_rows
 
 SHOWN = 5
@@ -32,27 +28,27 @@ _LEAST_EVIDENCE = 0.005
 _WORDS_AT_ONCE = 10_000
 
 
-def evidence(model: Model, utterances: Utterances, predicted: Ints) -> list[str]:
+def evidence(model: Model, calls: Calls, predicted: Ints) -> list[str]:
     """For each row, its weightiest terms, written like features: `remote:3.10 not+working:0.92`."""
-    sizes = offsets_of(np.diff(_singles(utterances).offsets) + 1)
+    sizes = offsets_of(np.diff(calls.words().offsets) + 1)
     at_once = min(_WORDS_AT_ONCE, (1 << 21) // len(model.labels))
     spelt = []
     for block in run_blocks(sizes, at_once):
         rows = np.arange(block.start, block.stop)
-        spelt += _evidence(model, _only(utterances, rows), predicted[rows])
+        spelt += _evidence(model, _cut_anew(calls.take(rows)), predicted[rows])
     return spelt
 
 
 def strongest_terms(model: Model, most: int) -> tuple[Ints, Ints, Floats]:
     """Classes, term columns and strengths: the log odds by which a class wins on a term alone."""
     vocabulary = model.featuriser.vocabulary
-    terms = _each_alone(vocabulary.words, vocabulary.grams)
+    terms = _each_alone(vocabulary.words, vocabulary.ngrams)
     blank = np.array([len(vocabulary)])
-    usual = model.classifier.scores(model.featuriser.without_text(terms.take(blank)))
+    usual = model.classifier.scores(model.featuriser.transform_terms(terms.take(blank)))
     classes, strengths = np.zeros(len(vocabulary), dtype=np.int64), np.zeros(len(vocabulary))
     for block in row_blocks(len(vocabulary), len(model.labels), 1 << 23):
         part = terms.take(np.arange(block.start, block.stop))
-        scores = model.classifier.scores(model.featuriser.without_text(part))
+        scores = model.classifier.scores(model.featuriser.transform_terms(part))
         classes[block] = scores.argmax(axis=1)
         two_best = np.sort(scores, axis=1)[:, -2:]
         lead = (two_best[:, -1] - two_best[:, 0]) / model.calibration.temperature
@@ -62,22 +58,21 @@ def strongest_terms(model: Model, most: int) -> tuple[Ints, Ints, Floats]:
     return classes[columns], columns, strengths[columns]
 
 
-def _evidence(model: Model, utterances: Utterances, predicted: Ints) -> list[str]:
-    every_row = np.arange(len(utterances))
-    words = utterances.parsed().words
+def _evidence(model: Model, calls: Calls, predicted: Ints) -> list[str]:
+    every_row = np.arange(len(calls))
+    words = calls.words().words
 
     def odds_without(rows: Ints, dropped: Ints) -> Floats:
-        variants = _without_words(model, utterances, rows, dropped)
-        features = model.featuriser.features(variants, model.featuriser.terms(variants))
+        features = model.featuriser.transform(calls.take(rows).without_words(dropped))
         return _log_odds(model, features, predicted[rows])
 
-    rows, word_ids = _words_to_try(model, utterances, predicted)
+    rows, word_ids = _words_to_try(model, calls, predicted)
     falls = odds_without(every_row, np.full(len(every_row), -1))[rows] - odds_without(
         rows, word_ids
     )
     spellings = escaped(words)
     names = [spellings[index] for index in word_ids.tolist()]
-    pair_rows, pair_names, pair_falls = _pair_evidence(model, utterances, predicted)
+    pair_rows, pair_names, pair_falls = _pair_evidence(model, calls, predicted)
     rows, falls, names = (
         np.append(rows, pair_rows),
         np.append(falls, pair_falls),
@@ -94,42 +89,39 @@ def _evidence(model: Model, utterances: Utterances, predicted: Ints) -> list[str
     return spell_rows(pieces, np.arange(len(pieces)), offsets)
 
 
-def _words_to_try(model: Model, utterances: Utterances, predicted: Ints) -> tuple[Ints, Ints]:
-    singles = _singles(utterances).merged()
+def _words_to_try(model: Model, calls: Calls, predicted: Ints) -> tuple[Ints, Ints]:
+    words, recipe = calls.words(), model.featuriser.recipe
+    singles = counted_once(words.ids[None], words.offsets).merged()
     rows, ids = owners(singles.offsets), singles.ids[0]
     if np.diff(singles.offsets).max(initial=0) <= WORDS_TRIED:
         return rows, ids
-    words = utterances.parsed().words
-    stage = "tokens" if utterances.stage == "features" else utterances.stage
-    alone = model.featuriser.terms(Utterances(stage, words, words))
+    places = np.arange(len(words.words) + 1, dtype=np.int32)
+    alone = recipe.terms(calls.refined(Tokens(words.words, places[:-1], places), recipe))
     tried = best_in_groups(rows, _promise(model, alone, ids, predicted[rows]), WORDS_TRIED)
     return rows[tried], ids[tried]
 
 
-def _pair_evidence(
-    model: Model, utterances: Utterances, predicted: Ints
-) -> tuple[Ints, list[str], Floats]:
+def _pair_evidence(model: Model, calls: Calls, predicted: Ints) -> tuple[Ints, list[str], Floats]:
     """The fall when a pair's own feature goes and its two words stay."""
     featuriser = model.featuriser
-    terms = featuriser.terms(utterances).merged()
-    if min(len(terms.grams), len(featuriser.vocabulary.grams)) < 2:
+    terms = calls.terms(featuriser.recipe).merged()
+    if min(len(terms.ngrams), len(featuriser.vocabulary.ngrams)) < 2:
         return np.zeros(0, dtype=np.int64), [], np.zeros(0)
-    pairs = terms.grams[1]
-    inner = terms.inner(pairs) & (featuriser.vocabulary.locate(terms, 2).columns >= 0)
-    entries = np.flatnonzero(inner)
+    pairs = terms.ngrams[1]
+    columns = featuriser.vocabulary.columns(pairs.ids, featuriser.vocabulary.word_numbers(terms))
+    entries = np.flatnonzero(terms.inner(pairs) & (columns >= 0))
     rows = owners(pairs.offsets)[entries]
     alone = _each_alone(terms.words, (np.zeros((1, 0), dtype=np.int32), pairs.ids[:, entries]))
     promise = _promise(model, alone, np.arange(len(entries)), predicted[rows])
     tried = best_in_groups(rows, promise, PAIRS_TRIED)
     rows, ids = rows[tried], pairs.ids[:, entries[tried]]
-    whole = featuriser.features(utterances, terms)
+    whole = featuriser.transform(calls, terms)
     variants = terms.take(rows)
-    own = variants.grams[1]
+    own = variants.ngrams[1]
     kept = own.where(np.asarray((own.ids != ids[:, owners(own.offsets)]).any(axis=0)))
-    less = featuriser.without_text(
-        Terms(terms.words, (variants.grams[0], kept, *variants.grams[2:]))
+    less = featuriser.transform_terms(
+        Terms(terms.words, (variants.ngrams[0], kept, *variants.ngrams[2:])), whole.take(rows)
     )
-    less = replace(whole.take(rows), terms=less.terms)
     falls = _log_odds(model, whole, predicted)[rows] - _log_odds(model, less, predicted[rows])
     spellings = escaped(terms.words)
     return rows, [f"{spellings[a]}+{spellings[b]}" for a, b in ids.T.tolist()], falls
@@ -140,7 +132,7 @@ def _promise(model: Model, alone: Terms, rows: Ints, classes: Ints) -> Floats:
     promise = np.zeros(len(rows))
     for block in row_blocks(len(alone), len(model.labels), 1 << 22):
         part = alone.take(np.arange(block.start, block.stop))
-        scores = model.classifier.scores(model.featuriser.without_text(part))
+        scores = model.classifier.scores(model.featuriser.transform_terms(part))
         inside = np.flatnonzero((block.start <= rows) & (rows < block.stop))
         own = rows[inside] - block.start
         promise[inside] = scores[own, classes[inside]] - scores.mean(axis=1)[own]
@@ -155,47 +147,24 @@ def _log_odds(model: Model, features: Features, classes: Ints) -> Floats:
         return np.zeros(len(lead))
     scores[own] = -np.inf
     rival = own[0], scores.argmax(axis=1)
-    odds: Floats = lead - scores[rival] + np.log(softmax(scores.copy())[rival])
+    odds: Floats = lead - scores[rival] + np.log(softmax_in_place(scores.copy())[rival])
     return odds
 
 
-def _singles(utterances: Utterances) -> Grams:
-    parsed = utterances.parsed()
-    if isinstance(parsed, Terms):
-        return parsed.grams[0]
-    return counted_once(parsed.ids[None], parsed.offsets)
+def _cut_anew(calls: Calls) -> Calls:
+    """The same calls, with a list of only their own words."""
+    distinct, call_of_row = calls.distinct()
+    return distinct.take(call_of_row)
 
 
-def _only(utterances: Utterances, rows: Ints) -> Utterances:
-    """These rows, cut up anew so that their list of words is short."""
-    taken = utterances.take(rows)
-    return Utterances(taken.stage, taken.values, taken.texts)
-
-
-def _without_words(model: Model, utterances: Utterances, rows: Ints, dropped: Ints) -> Utterances:
-    """Each of `rows` again, less every use of one word."""
-    variants = utterances.take(rows)
-    parsed = variants.parsed()
-    if isinstance(parsed, Terms):
-        grams = (
-            g.where(np.asarray((g.ids != dropped[owners(g.offsets)]).all(axis=0)))
-            for g in parsed.grams
-        )
-        return replace(variants, _parsed=Terms(parsed.words, tuple(grams)))
-    keep = parsed.ids != dropped[owners(parsed.offsets)]
-    tokens = Tokens(parsed.words, parsed.ids[keep], filter_runs(parsed.offsets, keep))
-    texts = tokens.strings() if model.featuriser.reads_text else None
-    return replace(variants, texts=texts, _parsed=tokens)
-
-
-def _each_alone(words: list[str], grams: tuple[Ints, ...]) -> Terms:
+def _each_alone(words: list[str], ngrams: tuple[Ints, ...]) -> Terms:
     """A row for each n-gram, in order, and then an empty row."""
-    starts = offsets_of(np.array([ids.shape[1] for ids in grams]))
+    starts = offsets_of(np.array([ids.shape[1] for ids in ngrams]))
     rows = np.arange(starts[-1] + 2)
     return Terms(
         words,
         tuple(
             counted_once(ids, np.clip(rows - start, 0, ids.shape[1]))
-            for ids, start in zip(grams, starts, strict=False)
+            for ids, start in zip(ngrams, starts, strict=False)
         ),
     )

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from callclass.arrays import Floats
+from callclass.core.arrays import Floats
 
 _MOST_STEPS = 50
 
 
 def sigmoid(logits: Floats) -> Floats:
-    probabilities: Floats = 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+    probabilities: Floats = 1 / (1 + np.exp(-np.minimum(np.maximum(logits, -30), 30)))
     return probabilities
 
 

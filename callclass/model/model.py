@@ -1,91 +1,122 @@
 """A trained model, and its predictions."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from callclass.arrays import Bools, Floats, Ints, row_blocks
-from callclass.classifiers.base import Classifier, Verdict
-from callclass.classifiers.registry import Settings, Value, configure
-from callclass.errors import CallclassError
+from callclass.classifiers.base import Classifier
+from callclass.classifiers.parameters import Value
+from callclass.core.arrays import Floats, Ints, row_blocks
+from callclass.core.errors import UsageError
+from callclass.core.files import Sink, open_output
+from callclass.core.parallel import one_blas_thread
+from callclass.core.stored import nested
+from callclass.data.calls import Calls, as_strings
+from callclass.features.featuriser import Featuriser
 from callclass.model.calibration import Calibration
-from callclass.model.container import read_container, write_container
-from callclass.model.extractor import Utterances
-from callclass.model.featuriser import Featuriser
-from callclass.stored import Stored, nested, require
-from callclass.streams.files import Sink, input_name
-from callclass.text.labels import MAX_CLASSES
-from callclass.text.recipe import Recipe
+from callclass.model.container import write_container
+from callclass.model.routing import DECISIONS, Thresholds, as_printed
 
 _SCORES_AT_ONCE = 1 << 21
 
 
+class Prediction(NamedTuple):
+    predicted: str
+    confidence: float  # the probability that it is right, to four decimals
+    decision: str  # accept, confirm or reject
+
+
 @dataclass(frozen=True)
-class Prediction:
-    ranking: Ints  # rows x places: classes, best first
-    confidences: Floats  # the same shape
-    familiar: Bools  # whether the row has a word that the model knows
+class Ranking:
+    """The best classes for a block of calls."""
+
+    classes: Ints  # calls x places, best first
+    confidences: Floats  # the same shape, to four decimals
+    decisions: Ints  # indices of DECISIONS
     columns: dict[str, list[str]]  # the algorithm's own
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
-    settings: Settings
+    """It never changes, so threads can share one."""
+
+    algorithm: str
+    parameters: Mapping[str, Value]
     labels: list[str]
     featuriser: Featuriser
     classifier: Classifier
     calibration: Calibration
     class_rows: Ints  # labelled training rows in each class
-    text_columns: tuple[str, ...]  # if `train` was told which
-    facts: Mapping[str, Value]  # about its training, for `inspect`
+    facts: Mapping[str, Value]  # about its training
+    text_columns: tuple[str, ...] = ()  # where its texts came from, if that was unusual
 
-    def verdict(self, utterances: Utterances) -> tuple[Verdict, Floats]:
-        """The classifier's scores, and the share of each row's words that are known."""
-        terms = self.featuriser.terms(utterances)
-        features = self.featuriser.features(utterances, terms)
-        return self.classifier.verdict(features), self.featuriser.known_share(terms)
+    def __repr__(self) -> str:
+        return f"<callclass.Model: {self.algorithm}, {len(self.labels)} labels>"
 
-    def predict(self, utterances: Utterances, top: int = 1) -> Prediction:
-        rows, places = len(utterances), min(top, len(self.labels))
-        result = Prediction(
-            np.empty((rows, places), dtype=np.int64),
-            np.empty((rows, places)),
-            np.empty(rows, dtype=np.bool_),
-            {name: [] for name in self.settings.algorithm.columns},
-        )
-        for block in row_blocks(rows, len(self.labels), _SCORES_AT_ONCE):
-            whole = block.stop - block.start == rows
-            part = utterances if whole else utterances.take(np.arange(block.start, block.stop))
-            verdict, known = self.verdict(part)
-            result.ranking[block], result.confidences[block] = self.calibration.rank(
-                verdict, known, places
+    def predict(
+        self, text: str, *, accept: float | None = None, reject: float | None = None
+    ) -> Prediction:
+        if not isinstance(text, str):
+            raise UsageError(f"`text` must be a string, not {type(text).__name__}")
+        return self.predict_all([text], accept=accept, reject=reject)[0]
+
+    def predict_all(
+        self, texts: Iterable[str], *, accept: float | None = None, reject: float | None = None
+    ) -> list[Prediction]:
+        ranking = self.rank(Calls(as_strings(texts, "texts")), Thresholds.of(accept, reject))
+        return list(
+            map(
+                Prediction,
+                map(self.labels.__getitem__, ranking.classes[:, 0].tolist()),
+                ranking.confidences[:, 0].tolist(),
+                map(DECISIONS.__getitem__, ranking.decisions.tolist()),
             )
-            result.familiar[block] = known > 0
-            for name, values in result.columns.items():
-                values += verdict.columns[name]
-        return result
+        )
 
-    def with_encoder_at(self, place: str | None) -> "Model":
-        """Open the encoder, if there is one, from where the user says that it is now."""
+    def rank(self, calls: Calls, thresholds: Thresholds, top: int = 1) -> Ranking:
+        shape = len(calls), min(top, len(self.labels))
+        classes, confidences = np.empty(shape, dtype=np.int64), np.empty(shape)
+        familiar = np.empty(len(calls), dtype=np.bool_)
+        columns: dict[str, list[str]] = {name: [] for name in self.classifier.columns}
+        with one_blas_thread() if self.classifier.uses_blas else nullcontext():
+            for rows in row_blocks(len(calls), len(self.labels), _SCORES_AT_ONCE):
+                is_whole = rows.stop - rows.start == len(calls)
+                part = calls if is_whole else calls.take(np.arange(rows.start, rows.stop))
+                features = self.featuriser.transform(part)
+                verdict = self.classifier.verdict(features)
+                classes[rows], confidences[rows] = self.calibration.rank_in_place(
+                    verdict, features.known, shape[1]
+                )
+                familiar[rows] = features.known > 0
+                for name, values in columns.items():
+                    values += verdict.columns[name]
+        printed = as_printed(confidences)
+        return Ranking(classes, printed, thresholds.decisions(printed[:, 0], familiar), columns)
+
+    def with_open_encoder(self, place: str | None = None) -> "Model":
+        """Ready to predict. `place` says where its encoder is now, if that has moved."""
         encoder = self.featuriser.encoder
         if encoder is None:
             return self
-        encoder = encoder.moved(place) if place else encoder
-        encoder.open()
-        return replace(self, featuriser=replace(self.featuriser, encoder=encoder))
+        return replace(self, featuriser=self.featuriser.with_encoder(encoder.for_prediction(place)))
 
-    def save(self, sink: Sink) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The file is replaced only on success."""
+        with open_output(os.fspath(path)) as sink:
+            self.write(sink)
+
+    def write(self, sink: Sink) -> None:
         header = {
-            "algorithm": self.settings.algorithm.name,
-            "parameters": self.settings.flat(),
-            "recipe": str(self.featuriser.extractor.recipe),
+            "algorithm": self.algorithm,
+            "parameters": self.parameters,
+            "recipe": str(self.featuriser.recipe),
             "labels": self.labels,
             "text_columns": self.text_columns,
             "facts": self.facts,
-            "encoder": asdict(encoder.identity) if (encoder := self.featuriser.encoder) else None,
         }
         arrays = {
             "class_rows": self.class_rows,
@@ -94,53 +125,3 @@ class Model:
             **nested("classifier", self.classifier.arrays()),
         }
         write_container(sink, header, arrays)
-
-
-@contextmanager
-def sound_arithmetic() -> Iterator[None]:
-    """No trained model overflows, but a file can hold any finite numbers."""
-    try:
-        with np.errstate(over="raise", invalid="raise", divide="raise"):
-            yield
-    except FloatingPointError:
-        raise CallclassError("a damaged model (its numbers overflow); train it again") from None
-
-
-def load_model(path: str) -> Model:
-    try:
-        header, arrays = read_container(path)
-        with sound_arithmetic():
-            return _restore(header, Stored(arrays))
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        raise CallclassError(
-            f"{input_name(path)}: a damaged model ({error}); copy or train it again"
-        ) from None
-
-
-def _restore(header: dict[str, Any], stored: Stored) -> Model:
-    try:
-        settings = configure(header["algorithm"], header["parameters"])
-        settings = settings.with_encoder() if header["encoder"] else settings
-        recipe = Recipe.parse(header["recipe"])
-    except CallclassError as error:
-        raise ValueError(error) from None
-    labels, text_columns = list(header["labels"]), tuple(header["text_columns"])
-    require(0 < len(labels) <= MAX_CLASSES, "the number of labels is out of range")
-    require(all(isinstance(name, str) for name in (*labels, *text_columns)), "a name is no text")
-    encoder = None
-    if header["encoder"]:
-        from callclass.features.encoder import Encoder, Identity
-
-        encoder = Encoder(Identity.restore(header["encoder"]))
-    featuriser = Featuriser.restore(stored.part("features"), recipe, settings.reader.reads, encoder)
-    size = featuriser.dimensions(len(labels))
-    return Model(
-        settings,
-        labels,
-        featuriser,
-        settings.algorithm.load().restore(stored.part("classifier"), settings, size),
-        Calibration.restore(stored.part("calibration")),
-        stored.ints("class_rows", len(labels)),
-        text_columns,
-        dict(header["facts"]),
-    )

@@ -1,1 +1,1 @@
-"""Strings to tokens."""
+"""Strings to tokens and terms."""

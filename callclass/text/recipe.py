@@ -1,20 +1,23 @@
-"""The record of text options that travels down a pipe and into the model."""
+"""The steps from a text's words to its terms. A model keeps them, and so does a pipe."""
 
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 from urllib.parse import quote, unquote
 
-from callclass.errors import CallclassError
+from callclass.core.stored import Arrays, DamageError, Stored, nested, string_array
+from callclass.text.morphology import lemmatiser, stemmer
+from callclass.text.term_classes import TermClasses
+from callclass.text.terms import Terms
+from callclass.text.tokens import Tokens
 
-MAX_NGRAMS = 5
 TOKEN_STEPS = ("lemmatize", "stopwords", "stem", "bag")
-FEATURE_STEPS = ("ngrams", "binary", "term_classes")
-_FIRST_STEP = "tokenize"
+TERM_STEPS = ("ngrams", "binary", "term_classes")
+FIRST_STEP = "tokenize"
 
 
 @dataclass(frozen=True)
 class WordFile:
-    """A word list or term classes. Two files with the same content are the same."""
+    """Names a word list or term classes. Two with the same content are the same."""
 
     path: str = field(compare=False)
     digest: str
@@ -25,10 +28,8 @@ class WordFile:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Steps in the order that they run. `ngrams` is None until features are made."""
+    """Steps in the order that they run. Without `ngrams`, the algorithm has yet to choose."""
 
-    # Where the text came from. It changes no token, so recipes that differ in it are equal.
-    text_column: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     lemmatize: str | None = None
     stopwords: str | WordFile | None = None
     stem: str | None = None
@@ -36,49 +37,73 @@ class Recipe:
     ngrams: int | None = None
     binary: bool = False
     term_classes: WordFile | None = None
+    # The content of what `stopwords` and `term_classes` name.
+    stop_words: frozenset[str] = field(default=frozenset(), compare=False)
+    memberships: TermClasses | None = field(default=None, compare=False)
 
-    def __str__(self) -> str:
-        return " ".join([_FIRST_STEP, *(spell_step(*step) for step in self.steps().items())])
+    def tokens(self, words: Tokens) -> Tokens:
+        forms = words.words
+        if self.lemmatize:
+            forms = list(map(lemmatiser(self.lemmatize), forms))
+        if self.stop_words:
+            # A listed word goes even if its lemma is not listed.
+            forms = [
+                "" if form in self.stop_words or typed in self.stop_words else form
+                for form, typed in zip(forms, words.words, strict=True)
+            ]
+        if self.stem:
+            forms = list(map(stemmer(self.stem), forms))
+        tokens = words.renamed(forms)
+        return tokens.bag() if self.bag else tokens
 
-    def steps(self) -> dict[str, Any]:
-        return {step.name: value for step in fields(self) if (value := getattr(self, step.name))}
+    def terms(self, tokens: Tokens) -> Terms:
+        if self.memberships:
+            return self.memberships.terms(tokens)
+        terms = Terms.of(tokens, self.ngrams or 1, extras=True)
+        return terms.binary() if self.binary else terms
 
     def for_tokens(self) -> "Recipe":
-        """The part that turns text into tokens."""
-        return replace(self, ngrams=None, binary=False, term_classes=None)
+        return replace(self, ngrams=None, binary=False, term_classes=None, memberships=None)
+
+    def __str__(self) -> str:
+        steps = ((step.name, getattr(self, step.name)) for step in fields(self) if step.compare)
+        return " ".join([FIRST_STEP, *(spell_step(name, value) for name, value in steps if value)])
 
     @staticmethod
-    def is_ours(text: str) -> bool:
-        return text.split()[:1] == [_FIRST_STEP]
-
-    @staticmethod
-    def parse(text: str) -> "Recipe":
+    def parse(text: str) -> "Recipe | None":
+        """Undo `str`, but for the content of lists. None if it is no recipe."""
         first, *steps = text.split() or [""]
-        try:
-            if first != _FIRST_STEP:
-                raise ValueError(first)
-            return Recipe(**dict(map(_parse_step, steps)))
-        except ValueError:
-            raise CallclassError(f"{text[:80]!r} is not a recipe that callclass wrote") from None
+        parsed = dict(map(_parse_step, steps))
+        return Recipe(**parsed) if first == FIRST_STEP and "" not in parsed else None
+
+    def arrays(self) -> Arrays:
+        return {
+            "stop_words": string_array(sorted(self.stop_words)),
+            **nested("term_classes", self.memberships.arrays() if self.memberships else {}),
+        }
+
+    @staticmethod
+    def restore(stored: Stored, spelt: str) -> "Recipe":
+        recipe = Recipe.parse(spelt)
+        if recipe is None:
+            raise DamageError("its recipe cannot be read")
+        classes = TermClasses.restore(stored.part("term_classes")) if recipe.term_classes else None
+        stop_words = frozenset(stored.strings("stop_words"))
+        return replace(recipe, stop_words=stop_words, memberships=classes)
 
 
 def spell_step(name: str, value: object) -> str:
-    if isinstance(value, tuple):
-        value = ",".join(quote(column, errors="surrogateescape") for column in value)
     return name.replace("_", "-") + ("" if value is True else f"={value}")
 
 
 def _parse_step(step: str) -> tuple[str, Any]:
+    """The name is empty if it is no step."""
     name, _, value = step.partition("=")
     path, _, digest = value.rpartition("@")
     if name in ("bag", "binary") and not value:
         return name, True
-    if name == "text-column":
-        return "text_column", tuple(unquote(c, errors="surrogateescape") for c in value.split(","))
-    if name == "ngrams" and 1 <= int(value) <= MAX_NGRAMS:
+    if name == "ngrams" and value in list("123456789"):
         return name, int(value)
     if name in ("stopwords", "term-classes") and path:
         return name.replace("-", "_"), WordFile(unquote(path, errors="surrogateescape"), digest)
-    if name in ("lemmatize", "stopwords", "stem") and value:
-        return name, value
-    raise ValueError(step)
+    return name if name in ("lemmatize", "stopwords", "stem") and value else "", value

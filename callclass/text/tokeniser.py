@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from callclass.arrays import Array, Bools, Ints, Keys, lengths_of, offsets_of, run_blocks
-from callclass.hashing import MULTIPLIER, distinct
+from callclass.core.arrays import Array, Bools, Ints, Keys, lengths_of, offsets_of, run_blocks
+from callclass.core.hashing import MULTIPLIER, distinct
 from callclass.text.tokens import Tokens
 
 # What a character does, as bits. Zero is kept for characters not yet looked up.
@@ -75,9 +75,10 @@ class Cutter:
         return roles
 
     def _powers_up_to(self, count: int) -> Keys:
-        if len(self._powers) < count:
-            self._powers = np.cumprod(np.full(count + count // 8, MULTIPLIER), dtype=np.uint64)
-        return self._powers
+        powers = self._powers  # read once, since another thread may replace it
+        if len(powers) < count:
+            self._powers = powers = np.full(count + count // 8, MULTIPLIER).cumprod()
+        return powers
 
 
 def _spans(roles: Array) -> tuple[Ints, Ints]:

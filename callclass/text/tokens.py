@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.arrays import (
+from callclass.core.arrays import (
     Ints,
     filter_runs,
     joined_runs,

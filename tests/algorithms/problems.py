@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from callclass.classifiers.base import Dimensions, Examples
-from callclass.classifiers.linear import softmax
 from callclass.classifiers.registry import configure
-from callclass.features.matrices import Features
-from callclass.stored import Stored
+from callclass.core.softmax import softmax_in_place
+from callclass.core.stored import Stored
+from callclass.features.views import Features
 
 
 def features_of(rows, bags=None):
@@ -44,12 +44,12 @@ def fit(name, examples, seed=0, **parameters):
 
 def restore(name, arrays, examples, **parameters):
     settings = configure(name, parameters)
-    size = Dimensions(examples.class_count, examples.features.terms.shape[1])
+    size = Dimensions(examples.class_count, examples.features.counts.shape[1])
     return settings.algorithm.load().restore(Stored(arrays), settings, size)
 
 
 def probabilities(classifier, features):
-    return softmax(classifier.scores(features))
+    return softmax_in_place(classifier.scores(features))
 
 
 def accuracy(classifier, examples):

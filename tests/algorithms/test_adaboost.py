@@ -7,7 +7,7 @@ from problems import accuracy, examples_of, fit, probabilities, random_examples,
 from callclass.classifiers import adaboost
 from callclass.classifiers.adaboost import Confusions
 from callclass.classifiers.registry import configure
-from callclass.stored import DamageError
+from callclass.core.stored import DamageError
 
 
 def test_worked_example():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from problems import examples_of, features_of, fit, probabilities, restore
 
-from callclass.stored import DamageError
+from callclass.core.stored import DamageError
 
 # Each class has a term of its own. Bag 7 is mostly class 1, bag 8 is tied, and bag 9 is rare.
 EXAMPLES = examples_of(

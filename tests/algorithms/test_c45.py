@@ -16,12 +16,12 @@ from callclass.classifiers.tree_pruning import (
     pessimistic_errors,
     prune_pessimistically,
 )
-from callclass.stored import DamageError
+from callclass.core.stored import DamageError
 
 
 class Definition:
     def __init__(self, examples):
-        self.examples, self.values = examples, examples.features.terms.toarray()
+        self.examples, self.values = examples, examples.features.counts.toarray()
         self.rows = np.arange(len(examples))
 
     def calls(self, rows):
@@ -133,7 +133,7 @@ def test_prunes_and_raises_by_the_definition(seed):
 @pytest.mark.parametrize("fractions", [False, True])
 def test_the_router_reaches_the_leaves_that_a_walk_does(fractions):
     tree, _ = grow(random_examples(rows=400, terms=5, fractions=fractions), True, 1)
-    terms = random_examples(1, terms=5, fractions=fractions).features.terms
+    terms = random_examples(1, terms=5, fractions=fractions).features.counts
     for values, leaf in zip(terms.toarray(), Router(tree, 5).leaves(terms), strict=True):
         node = 0
         while tree.terms[node] != LEAF:

@@ -7,22 +7,22 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import logsumexp
 
 from callclass.classifiers import lbfgs
-from callclass.classifiers.linear import softmax_loss
 from callclass.classifiers.maxent import PenalisedLoss, scale_iteratively
-from callclass.stored import DamageError
+from callclass.core.softmax import softmax_loss_in_place
+from callclass.core.stored import DamageError
 
 
 def with_twin_terms():
     """Terms that always occur together, or never, take the solver's shortcut."""
     examples = random_examples(rows=30, terms=4)
-    counts = examples.features.terms.toarray()
+    counts = examples.features.counts.toarray()
     counts = np.column_stack([counts, counts[:, 0], np.zeros(30), np.ones(30)])
     return examples_of(counts, examples.labels, examples.weights)
 
 
 def objective(flat, examples, variance):
     weights = flat.reshape(-1, examples.class_count)
-    scores = examples.features.terms.toarray() @ weights[:-1] + weights[-1]
+    scores = examples.features.counts.toarray() @ weights[:-1] + weights[-1]
     losses = logsumexp(scores, axis=1) - scores[np.arange(len(scores)), examples.labels]
     return examples.weights @ losses + flat @ flat / (2 * variance)
 
@@ -36,7 +36,7 @@ def test_the_gradient_of_the_softmax_loss_is_its_slope():
     scores, labels, weights = random.normal(size=20), np.array([0, 3, 1, 1, 2]), random.random(5)
 
     def loss(flat):
-        return softmax_loss(flat.reshape(5, 4).copy(), labels, weights)
+        return softmax_loss_in_place(flat.reshape(5, 4).copy(), labels, weights)
 
     slopes = approx_fprime(scores, lambda flat: loss(flat)[0])
     np.testing.assert_allclose(loss(scores)[1].ravel(), slopes, atol=1e-5)
@@ -55,7 +55,7 @@ def test_reaches_scipys_optimum(solver, variance):
 @pytest.mark.parametrize("solver", [lbfgs.descend, scale_iteratively])
 def test_no_step_raises_the_loss(solver):
     examples = random_examples()
-    loss = PenalisedLoss(examples.features.terms, examples, 1.0)
+    loss = PenalisedLoss(examples.features.counts, examples, 1.0)
     values = [value for value, _ in islice(solver(loss, np.zeros(loss.shape, np.float32)), 10)]
     assert (np.diff(values) < 0).all()
 

@@ -6,7 +6,7 @@ from sklearn.naive_bayes import MultinomialNB
 from callclass.classifiers.base import Dimensions
 from callclass.classifiers.naive_bayes import PackedBayes
 from callclass.classifiers.registry import configure
-from callclass.stored import DamageError, Stored
+from callclass.core.stored import DamageError, Stored
 
 
 def test_worked_example():
@@ -18,7 +18,7 @@ def test_worked_example():
 @pytest.mark.parametrize("smoothing", [0.1, 1.0])
 def test_probabilities_equal_scikit_learns(smoothing):
     examples = random_examples()
-    terms = examples.features.terms
+    terms = examples.features.counts
     oracle = MultinomialNB(alpha=smoothing).fit(terms, examples.labels, examples.weights)
     ours = probabilities(fit("naive-bayes", examples, smoothing=smoothing), examples.features)
     np.testing.assert_allclose(ours, oracle.predict_proba(terms), atol=1e-5)

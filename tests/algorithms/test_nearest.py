@@ -4,7 +4,7 @@ from problems import examples_of, features_of, fit, random_examples, repeated, r
 from sklearn.metrics.pairwise import cosine_similarity
 
 from callclass.classifiers.nearest import QUERY_ROWS, SHARPNESS
-from callclass.stored import DamageError
+from callclass.core.stored import DamageError
 
 
 def predictions(examples, rows, **parameters):
@@ -14,7 +14,7 @@ def predictions(examples, rows, **parameters):
 def test_a_class_scores_its_best_cosine_across_blocks():
     examples = random_examples(rows=700, terms=30, fractions=True)
     queries = random_examples(1, QUERY_ROWS + 5, terms=30).features
-    cosines = cosine_similarity(queries.terms, examples.features.terms)
+    cosines = cosine_similarity(queries.terms, examples.features.counts)
     best = np.column_stack([cosines[:, examples.labels == c].max(axis=1) for c in range(3)])
     np.testing.assert_allclose(
         fit("nearest", examples).scores(queries) / SHARPNESS, best, atol=1e-5

@@ -9,7 +9,7 @@ from callclass.features.selection import best_terms, term_scores
 
 
 def arguments(examples):
-    return examples.features.terms, examples.labels, examples.weights, examples.class_count
+    return examples.features.counts, examples.labels, examples.weights, examples.class_count
 
 
 def test_worked_example():
@@ -26,7 +26,7 @@ def test_chi_square_equals_scipys():
         table = np.bincount(2 * has_term + in_class, minlength=4).reshape(2, 2)
         return chi2_contingency(table, correction=False).statistic
 
-    columns = calls.features.terms.toarray().T > 0
+    columns = calls.features.counts.toarray().T > 0
     table = np.array([[statistic(has, calls.labels == c) for c in range(4)] for has in columns])
     np.testing.assert_allclose(term_scores(*arguments(examples), "chi2"), table.max(axis=1))
     average = np.average(table, axis=1, weights=calls.class_weights())

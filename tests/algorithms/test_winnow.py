@@ -12,7 +12,7 @@ from problems import (
 )
 
 from callclass.classifiers.winnow import Winnow, learn
-from callclass.stored import DamageError
+from callclass.core.stored import DamageError
 
 
 def test_worked_example():

@@ -3,12 +3,12 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from callclass.arrays import unit_rows
 from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.clustering.neighbours import neighbour_graph
-from callclass.clustering.self_training import UNLABELLED, Neighbourhood, self_train
+from callclass.clustering.propagation import UNLABELLED, Neighbourhood, self_train
+from callclass.clustering.text_vectors import text_vectors
+from callclass.core.arrays import unit_rows
 from callclass.text.tokeniser import tokenise
-from callclass.workflows.text_vectors import text_vectors
 
 
 def blobs(sizes, noise):

@@ -23,9 +23,9 @@ from harness import (
     table,
 )
 
-from callclass.errors import CallclassError
-from callclass.features.encoder import Encoder
-from callclass.features.encoder_files import locate
+from callclass.core.errors import CallclassError
+from callclass.encoder.encoder import Encoder
+from callclass.encoder.location import locate
 
 needs_extra = pytest.mark.skipif(
     not find_spec("onnxruntime"), reason="the extra 'encoder' is not installed"

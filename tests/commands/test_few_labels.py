@@ -7,12 +7,12 @@ import os
 
 import numpy as np
 import pytest
-from harness import CALLS, SEEDS, TEST, corpus, read_rows, run, table
-
 from callclass.model.extractor import Extractor, Utterances
 from callclass.text.preprocessor import Preprocessor
+from harness import CALLS, SEEDS, TEST, corpus, read_rows, run, table
+
+from callclass.learning.sampling import sample_pool
 from callclass.text.recipe import Recipe
-from callclass.workflows.sampling import sample_pool
 
 
 def table_of(rows, *columns):

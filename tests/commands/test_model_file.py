@@ -9,10 +9,10 @@ import pytest
 from harness import ROOT, SEEDS, read_rows, refusal, run
 
 from callclass.classifiers.registry import ALGORITHMS
-from callclass.errors import CallclassError
+from callclass.core.errors import CallclassError
+from callclass.core.files import open_output
 from callclass.model.container import FORMAT_VERSION, read_container, write_container
 from callclass.model.model import load_model
-from callclass.streams.files import open_output
 
 KEPT = ROOT / "tests" / "models"
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from callclass.errors import CallclassError
-from callclass.streams import blocks, filtering
-from callclass.streams.bad_rows import setting_aside
-from callclass.streams.files import open_output
-from callclass.streams.source import Source
-from callclass.streams.writer import Destination
+from callclass.core.errors import CallclassError
+from callclass.core.files import open_output
+from callclass.records import blocks, filtering
+from callclass.records.bad_rows import setting_aside
+from callclass.records.source import Source
+from callclass.records.writer import Destination
 
 PIECES = [*"ab1 ,;\"'=-\\{}", "\t", "\n", "\r", "é", "\u2028", "ค่", '""', "text", "😀"]
 SEEDS = range(40)

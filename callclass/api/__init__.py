@@ -1,0 +1,1 @@
+"""What `import callclass` offers: keywords and paths become what the library takes."""

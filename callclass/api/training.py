@@ -1,0 +1,89 @@
+"""`callclass.train`."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from callclass.api.options import training_options
+from callclass.classifiers.parameters import Value
+from callclass.classifiers.registry import DEFAULT_ALGORITHM
+from callclass.core.arrays import Floats
+from callclass.core.errors import UsageError
+from callclass.data.calls import Calls, as_strings
+from callclass.data.dataset import Dataset
+from callclass.learning import training
+from callclass.model.model import Model
+from callclass.records.fields import NO_LABEL
+
+
+def train(
+    texts: Iterable[str],
+    labels: Iterable[str | int | None],
+    *,
+    algorithm: str = DEFAULT_ALGORITHM,
+    parameters: Mapping[str, Value] | None = None,
+    calibrate: bool = True,
+    select: str | None = None,
+    top: int | None = None,
+    weights: Iterable[float] | None = None,
+    balance: bool = False,
+    unlabelled: Iterable[str] | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    lemmatize: str | None = None,
+    stopwords: str | os.PathLike[str] | None = None,
+    stem: str | None = None,
+    bag: bool = False,
+    ngrams: int | None = None,
+    binary: bool = False,
+    term_classes: str | os.PathLike[str] | None = None,
+) -> Model:
+    """Learn a model, as `callclass train` does. A label that is None, NaN or empty is no label."""
+    calls = Calls(as_strings(texts, "texts"))
+    names = _label_names(labels)
+    if len(names) != len(calls):
+        raise UsageError(f"there are {len(calls):,} `texts` but {len(names):,} `labels`")
+    options = training_options(
+        algorithm,
+        parameters or {},
+        calibrate=calibrate,
+        select=select,
+        top=top,
+        balance=balance,
+        encoder=os.fspath(encoder) if encoder else None,
+        seed=seed,
+        lemmatize=lemmatize,
+        stopwords=stopwords and os.fspath(stopwords),
+        stem=stem,
+        bag=bag,
+        ngrams=ngrams,
+        binary=binary,
+        term_classes=term_classes and os.fspath(term_classes),
+    )
+    counts = None if weights is None else _checked_weights(weights, len(calls))
+    dataset, _ = Dataset.of(calls, names, counts, "`labels`")
+    pool = None if unlabelled is None else Calls(as_strings(unlabelled, "unlabelled"))
+    return training.train(dataset, options.with_recipe(options.recipe), pool).with_open_encoder()
+
+
+def _label_names(labels: Iterable[object]) -> list[str]:
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise UsageError("`labels` must hold a label for each text")
+    names = []
+    for label in labels:
+        if not (label is None or np.isscalar(label)) or isinstance(label, bytes):
+            raise UsageError(f"`labels` must hold strings or numbers, not {type(label).__name__}")
+        names.append("" if label is None or label != label or label in NO_LABEL else str(label))
+    return names
+
+
+def _checked_weights(weights: Iterable[float], rows: int) -> Floats:
+    wrong = UsageError("`weights` must hold a number for each text, from 0 to 1e100")
+    try:
+        numbers = np.array(list(weights), dtype=np.float64)
+    except (TypeError, ValueError):
+        raise wrong from None
+    if numbers.shape != (rows,) or not ((numbers >= 0) & (numbers <= 1e100)).all():
+        raise wrong
+    return numbers

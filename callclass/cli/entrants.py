@@ -1,0 +1,21 @@
+"""The entrants of a comparison, such as `maxent:ngrams=3,variance=2`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from callclass.classifiers.parameters import Parameter
+from callclass.classifiers.registry import parse_assignments
+
+
+def parse_entrant(typed: str, shared: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `train` for one entrant. Its own settings override the shared ones."""
+    algorithm, _, rest = typed.partition(":")
+    parameters, options = parse_assignments(filter(None, rest.split(","))), dict(shared)
+    for keyword, value in shared.items():
+        name = keyword.replace("_", "-")
+        if name in parameters and keyword != "seed":  # every entrant gets the same folds
+            own = parameters.pop(name)
+            is_flag = isinstance(value, bool)
+            flag = Parameter(name, "", "", ("yes", "no"))
+            options[keyword] = flag.parse(own) == "yes" if is_flag else own or None
+    return {"algorithm": algorithm, "parameters": parameters, **options}

@@ -1,0 +1,103 @@
+"""Read labelled calls."""
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from callclass.cli.pipe import Piped, at_one_stage, call_fields, read_calls
+from callclass.core.arrays import Ints, lengths_of
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import note
+from callclass.core.limits import MAX_CLASSES
+from callclass.data.calls import Calls
+from callclass.data.dataset import Dataset
+from callclass.data.labels import label_key
+from callclass.features.featuriser import VIEWS
+from callclass.learning.options import TrainingOptions
+from callclass.records.fields import NUMBER_PATTERN, named_field
+from callclass.records.source import Source
+from callclass.records.table import Table, read_table
+
+
+@dataclass(frozen=True)
+class Labelled:
+    source: Source
+    table: Table
+    piped: Piped
+    dataset: Dataset
+    rows: Ints  # where the data set's rows stand in the table
+
+    @staticmethod
+    def read(
+        source: Source,
+        weight_column: str | None = None,
+        *,
+        needs_text: bool = False,
+        keep_records: bool = False,
+    ) -> "Labelled":
+        fields = [*call_fields(source, needs_text=needs_text), source.label()]
+        if weight_column:
+            weight = named_field("weight", weight_column, "--weight-column")
+            shape = "a number from 0 to 1e15, with a point for decimals"
+            fields.append(replace(weight, presence="every", pattern=NUMBER_PATTERN, shape=shape))
+        table = read_table(source, fields, keep_records=keep_records)
+        piped, weights = Piped.of_table(table, source), None
+        if weight_column:
+            weights = np.array([cell or 0 for cell in table.fields["weight"]], dtype=np.float64)
+        dataset, rows = Dataset.of(piped.calls, checked_labels(table, source), weights, table.name)
+        return Labelled(source, table, piped, dataset, rows)
+
+    def settled(self, options: TrainingOptions) -> TrainingOptions:
+        return options.with_recipe(self.piped.settled(options.recipe))
+
+    def with_pool(self, path: str | None, options: TrainingOptions) -> tuple[Dataset, Calls | None]:
+        if path is None:
+            return self.dataset, None
+        source, recipe = self.source.side_file(path), options.recipe
+        pool = read_calls(source, recipe, "the labelled input", needs_text=reads_text(options))
+        calls, pool = at_one_stage(self.dataset.calls, pool, recipe)
+        return replace(self.dataset, calls=calls), pool
+
+
+def reads_text(options: TrainingOptions) -> bool:
+    return any(VIEWS[name].reads_text for name in options.views)
+
+
+def checked_labels(table: Table, source: Source) -> list[str]:
+    """The label column, unless it is really the texts or an id."""
+    typed, texts = table.fields.get("label") or [""] * len(table), table.fields.get("text", [])
+    uses = Counter(typed)
+    del uses[""]
+    # Few texts are enough to show that there are as many of those as of labels.
+    if "text" not in table.partial and len(set(texts[: 4 * len(uses)])) < len(uses):
+        _require_right_way_round(set(uses), set(texts) - {""}, table.name, source)
+    if source.columns and uses[next(iter(typed), "")] == 1 and np.median([*uses.values()]) > 1:
+        note(
+            f"{table.name}: only the first row has the label {typed[0]!r}; if that row is a"
+            " header, use --text-column and --label-column in place of --columns"
+        )
+    if len(uses) > MAX_CLASSES and len(set(map(label_key, uses))) > MAX_CLASSES:
+        raise CallclassError(
+            f"{table.name}: over {MAX_CLASSES:,} classes; is the label column an id? Name another"
+            " with --label-column"
+        )
+    return typed
+
+
+def _require_right_way_round(labels: set[str], texts: set[str], name: str, source: Source) -> None:
+    if not 1 < len(texts) < len(labels):
+        return
+    if len(labels) > 2 * len(texts) or lengths_of([*labels]).mean() > lengths_of([*texts]).mean():
+        text, label = source.text(), source.label()
+        advice = "exchange the two columns with --text-column and --label-column"
+        if source.columns:
+            order = list(source.columns)
+            first, second = text.find(order)[0], label.find(order)[0]
+            order[first], order[second] = order[second], order[first]
+            advice = f"give --columns {shlex.quote(','.join(order))}"
+        raise CallclassError(
+            f"{name}: {len(labels):,} labels for {len(texts):,} different texts, so the text and"
+            f" the label look swapped; {advice}"
+        )

@@ -1,0 +1,69 @@
+"""Dense vectors for texts, learnt from those texts alone. They need no word list or language."""
+
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from callclass.clustering.embedding import embed
+from callclass.core.arrays import Floats, Sparse, numbered, offsets_of, ranges, unit_rows
+from callclass.features.vocabulary import Vocabulary
+from callclass.text.terms import Terms
+from callclass.text.tokens import Tokens
+
+# Co-occurrence is quadratic in a text's length.
+WORDS_READ = 48
+LETTERS_READ = 20
+PIECE_LETTERS, STEM_LETTERS = 4, 5
+PIECE_DIMENSIONS, PHRASE_DIMENSIONS = 100, 150
+MOST_PIECES, MOST_PHRASES = 6_000, 12_000
+OWN_SHARE = 0.4
+
+
+def text_vectors(tokens: Tokens, seed: int) -> Floats:
+    """Unit rows that join two views: pieces of words, and rough stems with their pairs."""
+    lengths = np.minimum(np.diff(tokens.offsets), WORDS_READ)
+    ids = tokens.ids[ranges(tokens.offsets[:-1], lengths)]
+    openings = Tokens(tokens.words, ids, offsets_of(lengths))
+    stems = openings.renamed([word[:STEM_LETTERS] for word in openings.words])
+    phrases = Terms.of(stems, 2, extras=False)
+    piece_bags = _commonest(incidence(openings) @ incidence(_pieces(tokens.words)), 2, MOST_PIECES)
+    phrase_bags = _commonest(Vocabulary.of(phrases).counts(phrases), 3, MOST_PHRASES)
+    views = embed(piece_bags, PIECE_DIMENSIONS, seed), embed(phrase_bags, PHRASE_DIMENSIONS, seed)
+    return unit_rows(np.hstack(views))
+
+
+def with_encoder(own: Floats, encoded: Floats) -> Floats:
+    """Join an encoder's vectors to those of `text_vectors`, which know the callers' own jargon."""
+    centred = unit_rows(encoded - encoded.mean(axis=0))
+    return unit_rows(np.hstack([own * OWN_SHARE**0.5, centred * (1 - OWN_SHARE) ** 0.5]))
+
+
+def incidence(tokens: Tokens) -> Sparse:
+    """Rows x words, with a 1 for each token."""
+    entries = (
+        np.ones(len(tokens.ids), dtype=np.float32),
+        tokens.ids,
+        tokens.offsets.astype(np.int32),
+    )
+    return csr_array(entries, shape=(len(tokens), len(tokens.words)))
+
+
+def _pieces(words: list[str]) -> Tokens:
+    """A row for each word, holding its runs of letters, which its other forms mostly share."""
+    padded = [f" {word[:LETTERS_READ]} " for word in words]
+    rows = [
+        [word[at : at + PIECE_LETTERS] for at in range(max(1, len(word) + 1 - PIECE_LETTERS))]
+        for word in padded
+    ]
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    return Tokens(*numbered(list(chain.from_iterable(rows))), offsets_of(lengths))
+
+
+def _commonest(counts: Sparse, fewest_rows: int, most: int) -> Sparse:
+    """Binary rows over at most `most` columns, each of which `fewest_rows` use."""
+    uses = np.bincount(counts.indices, minlength=counts.shape[1])
+    columns = np.argsort(-uses, kind="stable")[: min(most, (uses >= fewest_rows).sum())]
+    bags: Sparse = counts[:, columns]
+    bags.data[:] = 1
+    return bags

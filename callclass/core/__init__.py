@@ -1,0 +1,1 @@
+"""Arrays, hashing, files, parallel work, errors and feedback: what every layer uses."""

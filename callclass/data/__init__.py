@@ -1,0 +1,1 @@
+"""Calls, their labels, and ways to divide them."""

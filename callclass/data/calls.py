@@ -1,0 +1,73 @@
+"""A block of calls: the one kind of input to training and prediction."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from callclass.core.arrays import Ints, filter_runs, numbered, owners, pick
+from callclass.core.errors import UsageError
+from callclass.text.recipe import Recipe
+from callclass.text.terms import Terms
+from callclass.text.tokeniser import tokenise
+from callclass.text.tokens import Tokens
+
+
+@dataclass
+class Calls:
+    """A subclass may supply words or terms that were made elsewhere. No user need ask."""
+
+    texts: list[str]
+    # Texts are cut up once, and `take` carries that along.
+    _words: Tokens | None = field(default=None, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def words(self) -> Tokens:
+        """What the recipe starts from."""
+        if self._words is None:
+            self._words = tokenise(self.texts)
+        return self._words
+
+    def words_of_texts(self) -> Tokens:
+        return self.words()
+
+    def refined(self, words: Tokens, recipe: Recipe) -> Tokens:
+        """Words like these calls' own, after the recipe's steps that they have yet to take."""
+        return recipe.tokens(words)
+
+    def tokens(self, recipe: Recipe) -> Tokens:
+        return self.refined(self.words(), recipe)
+
+    def terms(self, recipe: Recipe) -> Terms:
+        return recipe.terms(self.tokens(recipe))
+
+    def take(self, rows: Ints) -> Self:
+        words = None if self._words is None else self._words.take(rows)
+        return replace(self, texts=pick(self.texts, rows), _words=words)
+
+    def distinct(self) -> tuple[Self, Ints]:
+        """The distinct calls, and each row's index among them."""
+        texts, numbers = numbered(self.texts)
+        return replace(self, texts=texts, _words=None), numbers
+
+    def followed_by(self, others: Self) -> Self:
+        return replace(self, texts=self.texts + others.texts, _words=None)
+
+    def without_words(self, dropped: Ints) -> Self:
+        """Each row less every use of one word, given as an index of `words().words`."""
+        words = self.words()
+        keep = words.ids != dropped[owners(words.offsets)]
+        rest = Tokens(words.words, words.ids[keep], filter_runs(words.offsets, keep))
+        return replace(self, texts=rest.strings(), _words=rest)
+
+
+def as_strings(texts: Iterable[str], argument: str) -> list[str]:
+    """A lone string would pass for a list of its letters."""
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise UsageError(f"`{argument}` must be a list of strings, not {type(texts).__name__}")
+    strings = list(texts)
+    for kind in set(map(type, strings)):
+        if not issubclass(kind, str):
+            raise UsageError(f"`{argument}` must hold only strings, not {kind.__name__}")
+    return strings

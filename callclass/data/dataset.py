@@ -1,0 +1,80 @@
+"""Labelled calls, ready to train on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from callclass.core.arrays import Floats, Ints, Sparse, pick
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import listed, note
+from callclass.data.calls import Calls
+from callclass.data.labels import Labels
+
+_HEAVIEST = 1e9
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows that say the same share one of `calls`."""
+
+    calls: Calls  # distinct
+    call_of_row: Ints
+    names: list[str]  # of the classes
+    labels: Ints  # what a row teaches
+    weights: Floats  # and how loudly; positive
+    # Rows x classes: how many calls of each class a row stands for when it is held out. A guessed
+    # label spreads over several classes.
+    targets: Sparse
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @staticmethod
+    def of(
+        calls: Calls, typed: Sequence[str], weights: Floats | None, origin: str
+    ) -> "tuple[Dataset, Ints]":
+        """The rows that have a label and some weight, and where those stand among `calls`."""
+        labels = Labels.of(typed, origin)
+        rows = labels.labelled_rows(origin)
+        if weights is not None:
+            weighed = rows[weights[rows] > 0]
+            if not len(weighed):
+                raise CallclassError(f"{origin}: every labelled row has the weight 0")
+            if lost := pick(labels.names, np.setdiff1d(labels.ids[rows], labels.ids[weighed])):
+                note(f"{origin}: left out {listed(lost)}, whose rows all have the weight 0")
+            rows = weighed
+        counts = np.ones(len(rows)) if weights is None else _as_calls(weights[rows])
+        used, ids = np.unique(labels.ids[rows], return_inverse=True)
+        distinct, call_of_row = (calls if len(rows) == len(calls) else calls.take(rows)).distinct()
+        names = pick(labels.names, used)
+        targets = certain(ids, counts, len(names))
+        return Dataset(distinct, call_of_row, names, ids, counts, targets), rows
+
+    @property
+    def has_guesses(self) -> bool:
+        return self.targets.nnz > len(self)
+
+    def class_rows(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.names))
+
+    def take(self, rows: Ints) -> "Dataset":
+        """Some of the rows, with only their calls. Every class stays, even if it is empty."""
+        used, call_of_row = np.unique(self.call_of_row[rows], return_inverse=True)
+        labels, weights, targets = self.labels[rows], self.weights[rows], self.targets[rows]
+        return Dataset(self.calls.take(used), call_of_row, self.names, labels, weights, targets)
+
+
+def certain(labels: Ints, weights: Floats, classes: int) -> Sparse:
+    """Targets that put all of a row's weight on its label."""
+    return csr_array((weights, labels, np.arange(len(labels) + 1)), shape=(len(labels), classes))
+
+
+def _as_calls(weights: Floats) -> Floats:
+    """Weights that average less than a call are shares, which smoothing and priors would swamp."""
+    if weights.mean() < 1:
+        weights = weights / weights.mean()
+    if weights.max() > _HEAVIEST:
+        weights = weights * (_HEAVIEST / weights.max())
+    return np.maximum(weights, 1 / _HEAVIEST)

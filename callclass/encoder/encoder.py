@@ -1,0 +1,115 @@
+"""Vectors for texts. A text that was met lately is not encoded again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from threading import Lock
+
+import numpy as np
+
+from callclass.core.arrays import Floats, Ints, numbered
+from callclass.core.feedback import track
+from callclass.core.parallel import in_threads
+from callclass.core.stored import Arrays, Stored, require, text_array
+from callclass.encoder.location import POOLINGS, Location, locate, pooling_of, token_limit_of
+from callclass.encoder.network import Network
+
+_TOKENS_A_TASK = 512
+_TEXTS_AT_ONCE = 1 << 16
+_REMEMBERED_IN_A_STREAM = 1 << 15
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a model records of its encoder."""
+
+    location: Location
+    digest: str  # of the weights and the tokenizer
+    pooling: str
+    token_limit: int
+    width: int
+
+    def arrays(self) -> Arrays:
+        texts = {**vars(self.location), "digest": self.digest, "pooling": self.pooling}
+        sizes = np.array([self.token_limit, self.width])
+        return {"sizes": sizes, **{name: text_array(text) for name, text in texts.items()}}
+
+    @staticmethod
+    def restore(stored: Stored) -> "Identity":
+        location = Location(*map(stored.text, ("name", "revision", "weights")))
+        require(stored.text("pooling") in POOLINGS.values(), "an unknown pooling")
+        token_limit, width = stored.ints("sizes", 2, low=1, below=1 << 20).tolist()
+        return Identity(location, stored.text("digest"), stored.text("pooling"), token_limit, width)
+
+
+class Encoder:
+    """It opens its files at first use, so that a model can be inspected without them."""
+
+    def __init__(self, identity: Identity, network: Network | None = None) -> None:
+        self.identity, self._network = identity, network
+        self._remembered: int | None = _REMEMBERED_IN_A_STREAM
+        self._known: dict[int, Floats] = {}
+        self._lock = Lock()
+
+    @staticmethod
+    def named(typed: str) -> "Encoder":
+        """For training: it remembers every text."""
+        location = locate(typed)
+        pooling, token_limit = pooling_of(location.folder()), token_limit_of(location.folder())
+        network = Network(location, pooling, token_limit, "")
+        identity = Identity(location, network.digest, pooling, token_limit, network.width)
+        encoder = Encoder(identity, network)
+        encoder._remembered = None
+        return encoder
+
+    def for_prediction(self, place: str | None = None) -> "Encoder":
+        """The same encoder, open, with a bounded memory. `place` is where it has moved to."""
+        if place is None:
+            return Encoder(self.identity, self._open())
+        location = locate(place)
+        if (location.folder() / self.identity.location.weights).is_file():
+            location = replace(location, weights=self.identity.location.weights)
+        return Encoder(replace(self.identity, location=location)).for_prediction()
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Unit rows."""
+        distinct, numbers = numbered(texts)
+        with self._lock:
+            found = {key: self._known[key] for key in map(hash, distinct) if key in self._known}
+        new = [text for text in distinct if hash(text) not in found]
+        for start in range(0, len(new), _TEXTS_AT_ONCE):
+            found |= self._encode_new(new[start : start + _TEXTS_AT_ONCE])
+        with self._lock:
+            self._known |= found
+            surplus = len(self._known) - self._remembered if self._remembered else 0
+            for key in list(islice(self._known, max(0, surplus))):
+                del self._known[key]
+        vectors = np.array([found[hash(text)] for text in distinct], dtype=np.float32)
+        return vectors.reshape(len(distinct), self.identity.width)[numbers]
+
+    def _encode_new(self, texts: list[str]) -> dict[int, Floats]:
+        network = self._open()
+        ids = network.token_ids(texts)
+        tasks = _by_length(np.array(list(map(len, ids))))
+        answers = in_threads(network.vectors, [[ids[row] for row in rows] for rows in tasks])
+        return {
+            hash(texts[row]): vector
+            for vectors, rows in zip(track(answers, "encoding", len(tasks)), tasks, strict=True)
+            for row, vector in zip(rows, vectors, strict=True)
+        }
+
+    def _open(self) -> Network:
+        own = self.identity
+        with self._lock:
+            if self._network is None:
+                self._network = Network(own.location, own.pooling, own.token_limit, own.digest)
+            return self._network
+
+
+def _by_length(lengths: Ints) -> list[list[int]]:
+    """Groups of rows with equally many tokens, which need no padding."""
+    groups = []
+    for length in np.unique(lengths).tolist():
+        rows, size = np.flatnonzero(lengths == length).tolist(), max(1, _TOKENS_A_TASK // length)
+        groups += [rows[start : start + size] for start in range(0, len(rows), size)]
+    return groups

@@ -1,0 +1,105 @@
+"""Tables about a corpus."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from callclass.core.arrays import Ints, Keys, look_up, owners, pick, positions_of
+from callclass.core.hashing import distinct, sequence_keys
+from callclass.data.calls import Calls
+from callclass.data.labels import Labels
+from callclass.evaluation.bags import BagLabels
+from callclass.evaluation.outcomes import Metrics, Result, share
+from callclass.features.bags import bag_keys
+from callclass.features.selection import term_scores
+from callclass.features.vocabulary import Vocabulary
+from callclass.text.recipe import Recipe
+from callclass.text.terms import Terms
+from callclass.text.tokens import Tokens
+
+_NGRAM_NAMES = ("unigram", "bigram", "trigram")
+
+
+@dataclass(frozen=True)
+class _Texts:
+    calls: Calls  # distinct
+    call_of_row: Ints
+    tokens: Tokens
+
+    @staticmethod
+    def of(rows: Calls, recipe: Recipe) -> "_Texts":
+        calls, call_of_row = rows.distinct()
+        tokens = calls.tokens(recipe)
+        return _Texts(
+            calls, call_of_row, tokens.renamed([w if w != "?" else "" for w in tokens.words])
+        )
+
+    def word_uses(self) -> Ints:
+        repeats = np.bincount(self.call_of_row)[owners(self.tokens.offsets)]
+        return np.bincount(self.tokens.ids, repeats, len(self.tokens.words)).astype(np.int64)
+
+    def bags(self) -> Keys:
+        return bag_keys(self.calls)[self.call_of_row]
+
+
+def corpus_summary(calls: Calls, recipe: Recipe, labels: Labels, against: Calls | None) -> Metrics:
+    texts = _Texts.of(calls, recipe)
+    bags = texts.bags()
+    metrics = _summary(texts, bags, labels)
+    return (
+        metrics if against is None else metrics | _overlap(texts, bags, _Texts.of(against, recipe))
+    )
+
+
+def _summary(texts: _Texts, bags: Keys, labels: Labels) -> Metrics:
+    rows, words = len(texts.call_of_row), int(texts.word_uses().sum())
+    metrics: Metrics = {"utterances": rows, "distinct_utterances": len(texts.calls)}
+    if labels.names:
+        metrics["classes"] = len(labels.names)
+    metrics |= {"words": words, "words_per_utterance": words / rows}
+    for name, ngrams in zip(
+        _NGRAM_NAMES, Terms.of(texts.tokens, 3, extras=False).ngrams, strict=True
+    ):
+        metrics[f"{name}_types"] = len(distinct(sequence_keys(ngrams.ids))[0])
+    metrics["bags"] = len(distinct(bags[bags != 0])[0])
+    if labels.names:
+        labelled = labels.ids >= 0
+        counted = BagLabels.of(bags[labelled], labels.ids[labelled])
+        metrics["ambiguous_bags"] = int(counted.ambiguous().sum())
+        metrics["ambiguous_bag_rows"] = int(counted.ambiguous()[counted.bag_of_row].sum())
+    return metrics
+
+
+def _overlap(texts: _Texts, bags: Keys, training: _Texts) -> Metrics:
+    seen_words = pick(training.tokens.words, np.flatnonzero(training.word_uses()))
+    uses = texts.word_uses()
+    unseen = (look_up(positions_of(seen_words), texts.tokens.words) < 0) & (uses > 0)
+    return {
+        "bags_seen_share": float((np.isin(bags, training.bags()) & (bags != 0)).mean()),
+        "words_unseen_share": share(uses[unseen].sum(), uses.sum()),
+        "word_types_unseen_share": share(unseen.sum(), int(np.count_nonzero(uses))),
+    }
+
+
+def term_ranking(
+    rows: Calls, recipe: Recipe, labels: Labels, rank: str | None, top: int | None
+) -> Result:
+    calls, call_of_row = rows.distinct()
+    terms = calls.terms(recipe).without_extras(recipe.ngrams or 1)
+    vocabulary = Vocabulary.of(terms)
+    counts = vocabulary.counts(terms)[call_of_row]
+    ones = np.ones(len(call_of_row))
+    holders = np.bincount(counts.indices, minlength=len(vocabulary))
+    ids = np.maximum(labels.ids, 0)
+    measures = {"count": np.rint(counts.T @ ones).astype(np.int64), "rows": holders}
+    scores = {"tfidf": term_scores(counts, ids, ones, 1, "tfidf")}
+    for method in ("chi2", "chi2-avg") if labels.names else ():
+        scores[method] = term_scores(
+            counts, ids, ones * (labels.ids >= 0), len(labels.names), method
+        )
+    columns = {**measures, **scores}
+    order = np.lexsort((-holders, -columns[rank or ("chi2" if labels.names else "count")]))[:top]
+    return {
+        "term": list(pick(vocabulary.names(), order)),
+        **{name.replace("-", "_"): values[order].tolist() for name, values in columns.items()},
+    }

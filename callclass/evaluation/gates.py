@@ -1,0 +1,30 @@
+"""Limits on scores, by which a script can tell whether a model is good enough."""
+
+from collections.abc import Sequence
+
+from callclass.core.errors import UsageError
+from callclass.core.numbers import spelt
+from callclass.evaluation.classes import ClassScores
+from callclass.evaluation.outcomes import Metrics, Outcomes
+
+
+def missed_limits(
+    limits: Sequence[tuple[str, float]], metrics: Metrics, outcomes: Outcomes, side: str
+) -> list[str]:
+    """Those whose metric is on that side, below or above, as it is printed; or is undefined."""
+    missed = []
+    for name, limit in limits:
+        shown = spelt(_measure(name, metrics, outcomes))
+        if not shown or (float(shown) < limit if side == "below" else float(shown) > limit):
+            missed.append(f"{name} is {shown or 'undefined'}, {side} {limit:g}")
+    return missed
+
+
+def _measure(name: str, metrics: Metrics, outcomes: Outcomes) -> float:
+    if name.startswith("recall:"):
+        scores = ClassScores.of(outcomes)
+        label = outcomes.names[outcomes.gold_class(name.removeprefix("recall:"))]
+        return float(scores.recall[scores.names.index(label)])
+    if name not in metrics:
+        raise UsageError(f"no metric {name!r}; use recall:LABEL or {', '.join(metrics)}")
+    return metrics[name]

@@ -1,0 +1,116 @@
+"""From calls to what a classifier sees, the same way in training and in prediction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from callclass.core.arrays import Bools, Floats, Ints, Sparse, run_sums
+from callclass.core.stored import Arrays, Stored, nested
+from callclass.data.calls import Calls
+from callclass.features.subwords import SubwordView
+from callclass.features.views import BagView, CountView, EncoderView, Features, View
+from callclass.features.vocabulary import Vocabulary
+from callclass.text.recipe import Recipe
+from callclass.text.terms import Terms
+
+if TYPE_CHECKING:
+    from callclass.encoder.encoder import Encoder
+
+VIEWS: dict[str, type[View[Any]]] = {
+    view.name: view for view in (CountView, SubwordView, BagView, EncoderView)
+}
+# The default view keeps its commonest terms within this many weights (128 MB), and its letters too.
+MOST_WEIGHTS = 1 << 25
+
+
+@dataclass(frozen=True)
+class Featuriser:
+    recipe: Recipe
+    vocabulary: Vocabulary
+    views: tuple[View[Any], ...]
+
+    @staticmethod
+    def fit(
+        recipe: Recipe,
+        view_names: Sequence[str],
+        terms: Terms,
+        classes: int,
+        select: Callable[[Sparse], Ints] | None = None,
+        encoder: "Encoder | None" = None,
+    ) -> "Featuriser":
+        """`terms` are those of distinct calls. `select` chooses columns from their counts."""
+        has_subwords = SubwordView.name in view_names
+        # The papers' algorithms count plain n-grams.
+        own = terms if has_subwords else terms.without_extras(recipe.ngrams or 1)
+        vocabulary = Vocabulary.of(own)
+        if select:
+            vocabulary = vocabulary.select(select(vocabulary.counts(terms)))
+        view: View[Any] = CountView(vocabulary)
+        if has_subwords:
+            most = MOST_WEIGHTS // classes
+            uses = np.bincount(vocabulary.counts(terms).indices, minlength=len(vocabulary))
+            if len(vocabulary) > most:
+                commonest = np.sort(np.argsort(-uses, kind="stable")[:most])
+                vocabulary, uses = vocabulary.select(commonest), uses[commonest]
+            # Letters would bring back what selection dropped, and term classes have no spelling.
+            most_runs = 0 if select or recipe.term_classes else most
+            view = SubwordView.fit(terms, vocabulary, uses, most_runs)
+        of_text: list[View[Any]] = [BagView()] if BagView.name in view_names else []
+        of_text += [EncoderView(encoder)] if encoder else []
+        return Featuriser(recipe, vocabulary, (view, *of_text))
+
+    def transform(self, calls: Calls, terms: Terms | None = None) -> Features:
+        """Give `terms` if they are made already."""
+        terms = calls.terms(self.recipe) if terms is None else terms
+        numbers = self.vocabulary.word_numbers(terms)
+        rows = {view.name: view.transform(calls, terms, numbers) for view in self.views}
+        return Features(rows, known_share(terms, numbers >= 0))
+
+    def transform_terms(self, terms: Terms, rest: Features | None = None) -> Features:
+        """The views that read a text are those of `rest`, or blank."""
+        numbers = self.vocabulary.word_numbers(terms)
+        rows = {
+            view.name: rest[type(view)] if rest and view.reads_text else view.blank(terms, numbers)
+            for view in self.views
+        }
+        return Features(rows, known_share(terms, numbers >= 0))
+
+    @property
+    def reads_text(self) -> bool:
+        return any(view.reads_text for view in self.views)
+
+    @property
+    def encoder(self) -> "Encoder | None":
+        return next((view.encoder for view in self.views if isinstance(view, EncoderView)), None)
+
+    def with_encoder(self, encoder: "Encoder") -> "Featuriser":
+        views = (EncoderView(encoder) if isinstance(v, EncoderView) else v for v in self.views)
+        return replace(self, views=tuple(views))
+
+    def widths(self) -> dict[str, int]:
+        return {name: width for view in self.views for name, width in view.widths().items()}
+
+    def arrays(self) -> Arrays:
+        arrays = {**self.recipe.arrays(), **nested("vocabulary", self.vocabulary.arrays())}
+        for view in self.views:
+            arrays |= nested(view.name, view.arrays())
+        return arrays
+
+    @staticmethod
+    def restore(stored: Stored, recipe: str, view_names: Sequence[str]) -> "Featuriser":
+        vocabulary = Vocabulary.restore(stored.part("vocabulary"))
+        views = tuple(VIEWS[name].restore(stored.part(name), vocabulary) for name in view_names)
+        return Featuriser(Recipe.restore(stored, recipe), vocabulary, views)
+
+
+def known_share(terms: Terms, is_known: Bools) -> Floats:
+    """The share of each row's words that are known: 0 if it has none. `?` is no word."""
+    singles = terms.ngrams[0]
+    values = singles.values
+    if "?" in terms.words:
+        values = values * (singles.ids[0] != terms.words.index("?"))
+    known = run_sums(values * is_known.take(singles.ids[0]), singles.offsets)
+    share: Floats = known / np.maximum(run_sums(values, singles.offsets), 1e-9)
+    return share

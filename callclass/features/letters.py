@@ -1,0 +1,65 @@
+"""The runs of letters inside words, by which a word that was never seen still scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from callclass.core.arrays import Floats, Ints, Keys, Sparse, lengths_of, offsets_of, run_sums
+from callclass.core.hashing import KeyIndex, chain, sequence_keys
+from callclass.core.stored import Arrays, Stored, require
+from callclass.features.vocabulary import sparse_rows
+from callclass.text.tokeniser import code_points
+
+LONGEST_RUN = 5
+LETTERS_READ = 32  # of any one word
+
+
+def letter_runs(
+    words: list[str], longest: int = LONGEST_RUN, read: int = LETTERS_READ
+) -> tuple[Keys, Ints]:
+    """The hashes of each word's runs of two letters or more, with a space on either side."""
+    lengths = lengths_of(words)
+    if lengths.max(initial=0) > read:
+        return letter_runs([word[:read] for word in words], longest, read)
+    codes = code_points(f" {'  '.join(words)} " + " " * longest)
+    offsets = offsets_of(lengths + 2)
+    size = int(offsets[-1])
+    room = offsets[1:].repeat(lengths + 2) - np.arange(size)
+    sizes = np.arange(2, longest + 1)
+    windows = np.empty((size, len(sizes)), dtype=np.uint64)
+    keys = sequence_keys([codes[:size]])
+    for column, length in enumerate(sizes.tolist()):
+        windows[:, column] = keys = chain(keys, codes[length - 1 : size + length - 1])
+    counts = np.maximum(lengths[:, None] + 3 - sizes, 0).sum(axis=1)
+    return windows[room[:, None] >= sizes], offsets_of(counts)
+
+
+@dataclass(frozen=True)
+class Letters:
+    keys: Keys  # of the runs that have a column
+    idf: Floats  # for an unknown run, then for each of those
+    longest: int = LONGEST_RUN
+    read: int = LETTERS_READ
+
+    def of_words(self, words: list[str]) -> tuple[Sparse, Floats]:
+        """Words x runs, and each row's squared length, in which unknown runs count too."""
+        keys, offsets = letter_runs(words, self.longest, self.read)
+        columns = self._index.find(keys)
+        idf = self.idf.take(columns + 1)
+        squares = run_sums(idf * idf, offsets) * bool(len(self.keys))
+        return sparse_rows(columns, idf, offsets, len(self.keys)), squares
+
+    def arrays(self) -> Arrays:
+        return {"keys": self.keys, "idf": self.idf, "sizes": np.array([self.longest, self.read])}
+
+    @staticmethod
+    def restore(stored: Stored) -> "Letters":
+        keys = stored.keys("keys", None)
+        longest, read = stored.ints("sizes", 2, low=2, below=256).tolist()
+        require(longest <= read, "the runs of letters are too long")
+        return Letters(keys, stored.floats("idf", len(keys) + 1), longest, read)
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)

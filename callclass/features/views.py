@@ -1,0 +1,135 @@
+"""A view is one way of seeing calls. An algorithm names the views that it needs."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from callclass.core.arrays import Floats, Ints, Keys, Sparse
+from callclass.core.stored import Arrays, Stored, string_array
+from callclass.data.calls import Calls
+from callclass.features.bags import BAG_OF_STEMS, bag_keys
+from callclass.features.vocabulary import Vocabulary
+from callclass.text.terms import Terms
+
+if TYPE_CHECKING:
+    from callclass.encoder.encoder import Encoder
+
+Rows = TypeVar("Rows")
+
+
+class View(ABC, Generic[Rows]):
+    """`Rows` has a row for each call, and can be indexed by an array or a slice of them."""
+
+    name: ClassVar[str]
+    reads_text: ClassVar[bool] = False  # rather than terms
+
+    @abstractmethod
+    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Rows:
+        """`numbers` says where each word of the terms stands in the vocabulary."""
+
+    def blank(self, terms: Terms, numbers: Ints) -> Rows:
+        """The same for terms that no text goes with."""
+        return self.transform(Calls([""] * len(terms)), terms, numbers)
+
+    @abstractmethod
+    def widths(self) -> dict[str, int]:
+        """The sizes that a stored classifier must agree with."""
+
+    @abstractmethod
+    def arrays(self) -> Arrays: ...
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, stored: Stored, vocabulary: Vocabulary) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a classifier sees of some calls: the rows of each view, as `features[CountView]`."""
+
+    views: dict[str, Any]
+    known: Floats  # the share of each call's words that the vocabulary has
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+    def __getitem__(self, view: type[View[Rows]]) -> Rows:
+        rows: Rows = self.views[view.name]
+        return rows
+
+    @property
+    def counts(self) -> Sparse:
+        return self[CountView]
+
+    def take(self, rows: Ints | slice) -> "Features":
+        return Features({name: own[rows] for name, own in self.views.items()}, self.known[rows])
+
+
+@dataclass(frozen=True)
+class CountView(View["Sparse"]):
+    """How often each term occurs: float32, never negative, with sorted columns and no repeats."""
+
+    name = "counts"
+    vocabulary: Vocabulary
+
+    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Sparse:
+        return self.vocabulary.counts(terms, numbers)
+
+    def widths(self) -> dict[str, int]:
+        return {"terms": len(self.vocabulary)}
+
+    def arrays(self) -> Arrays:
+        return {}
+
+    @classmethod
+    def restore(cls, stored: Stored, vocabulary: Vocabulary) -> Self:
+        return cls(vocabulary)
+
+
+@dataclass(frozen=True)
+class BagView(View[Keys]):
+    """A hash of each text's set of stems, whatever the recipe. The empty set gives 0."""
+
+    name, reads_text = "bags", True
+    stop_words: frozenset[str] = BAG_OF_STEMS.stop_words
+
+    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Keys:
+        return bag_keys(calls, self.stop_words)
+
+    def widths(self) -> dict[str, int]:
+        return {}
+
+    def arrays(self) -> Arrays:
+        return {"stop_words": string_array(sorted(self.stop_words))}
+
+    @classmethod
+    def restore(cls, stored: Stored, vocabulary: Vocabulary) -> Self:
+        return cls(frozenset(stored.strings("stop_words")))
+
+
+@dataclass(frozen=True)
+class EncoderView(View[Floats]):
+    """Each text's unit vector from a sentence encoder."""
+
+    name, reads_text = "encoder", True
+    encoder: "Encoder"
+
+    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Floats:
+        return self.encoder.encode(calls.texts)
+
+    def blank(self, terms: Terms, numbers: Ints) -> Floats:
+        return np.zeros((len(terms), self.encoder.identity.width), dtype=np.float32)
+
+    def widths(self) -> dict[str, int]:
+        return {"vector": self.encoder.identity.width}
+
+    def arrays(self) -> Arrays:
+        return self.encoder.identity.arrays()
+
+    @classmethod
+    def restore(cls, stored: Stored, vocabulary: Vocabulary) -> Self:
+        from callclass.encoder.encoder import Encoder, Identity
+
+        return cls(Encoder(Identity.restore(stored)))

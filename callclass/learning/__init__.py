@@ -1,0 +1,1 @@
+"""Training, and the other jobs that learn from calls: data in, data out."""

@@ -1,0 +1,107 @@
+"""Find the labels that are likeliest to be wrong."""
+
+import numpy as np
+
+from callclass.core.arrays import Bools, Floats, Ints, offsets_of, pick, row_blocks
+from callclass.core.feedback import track
+from callclass.core.parallel import in_processes
+from callclass.core.softmax import softmax_in_place
+from callclass.data.dataset import Dataset
+from callclass.data.splits import held_out_folds
+from callclass.evaluation.bags import BagLabels
+from callclass.evaluation.outcomes import Result
+from callclass.features.bags import BAG_OF_STEMS, bag_keys
+from callclass.learning.options import TrainingOptions
+from callclass.learning.trainer import Trainer
+from callclass.model.calibration import best_temperature
+
+FOLDS = 6
+DISPUTED = 0.1  # the score from which a row is listed
+SLIP_RATE = 0.02  # the chance assumed, before looking, that a label was picked at random
+
+
+def doubtful_rows(dataset: Dataset, options: TrainingOptions) -> tuple[Ints, Bools, Ints, Floats]:
+    """The rows, worst first. For each: whether its bag conflicts, a better label, and the doubt."""
+    trainer = Trainer(dataset, options)
+    trusted: Bools = np.ones(len(dataset), dtype=np.bool_)
+    chances = []
+    # Wrong labels mislead the models too, so a second round does without the doubtful ones.
+    for done in track(range(2), "auditing", 2):
+        best, chance = _cross_validate(trainer, trusted, options.seed + done)
+        chances.append(chance)
+        doubt = _doubt(np.exp(np.log(chances).mean(axis=0)), len(dataset.names))
+        trusted = doubt < DISPUTED
+    bags = _bag_labels(dataset)
+    conflict, usual = bags.contested_rows(), bags.usual_labels()
+    disputed = (best != dataset.labels) & (doubt >= DISPUTED)
+    suggested = np.where(disputed | ~bags.outvoted_rows(), best, usual)
+    rows = np.flatnonzero(conflict | disputed)
+    rows = rows[np.argsort(-doubt[rows], kind="stable")]
+    return rows, conflict[rows], suggested[rows], doubt[rows]
+
+
+def ambiguous_bags(dataset: Dataset) -> Result:
+    """A row for each ambiguous bag, those with the most outvoted rows first."""
+    bags = _bag_labels(dataset)
+    entries = bags.commonest_entries(len(dataset.names))
+    starts = offsets_of(np.bincount(bags.entry_bags))
+    sizes = np.bincount(bags.bag_of_row)
+    outvoted = sizes - bags.entry_rows[entries[starts[:-1]]]
+    listed = np.flatnonzero(bags.ambiguous())
+    listed = listed[np.argsort(-outvoted[listed], kind="stable")]
+    first_rows = np.unique(bags.bag_of_row, return_index=True)[1][listed]
+    examples = dataset.calls.take(dataset.call_of_row[first_rows])
+
+    def tally(bag: int) -> str:
+        own = entries[starts[bag] : starts[bag + 1]]
+        counted = zip(bags.entry_labels[own], bags.entry_rows[own], strict=True)
+        return ", ".join(f"{dataset.names[label]} ({rows})" for label, rows in counted)
+
+    return {
+        "bag": BAG_OF_STEMS.tokens(examples.words_of_texts()).strings(),
+        "rows": sizes[listed].tolist(),
+        "outvoted": outvoted[listed].tolist(),
+        "suggested": pick(dataset.names, bags.usual_labels()[first_rows]),
+        "labels": list(map(tally, listed.tolist())),
+        "example": examples.texts,
+    }
+
+
+def _bag_labels(dataset: Dataset) -> BagLabels:
+    return BagLabels.of(bag_keys(dataset.calls)[dataset.call_of_row], dataset.labels)
+
+
+def _cross_validate(trainer: Trainer, trusted: Bools, seed: int) -> tuple[Ints, Floats]:
+    """For each row, by a model that never saw it: the best class, and the chance of its own."""
+    labels, classes = trainer.dataset.labels, len(trainer.dataset.names)
+    folds = held_out_folds(labels, FOLDS, seed)
+
+    def judge(fold: int) -> tuple[Ints, Floats]:
+        training = (folds != fold) & trusted
+        # A class must not vanish because all its rows were doubted.
+        vanished = np.bincount(labels[training], minlength=classes) == 0
+        classifier = trainer.fit(training | ((folds != fold) & vanished[labels]))
+        rows, winners, chances = np.flatnonzero(folds == fold), [], []
+        temperature = None
+        for block in row_blocks(len(rows), classes, 1 << 23):
+            held = trainer.held_out(classifier, np.bincount(rows[block], None, len(labels)) > 0)
+            temperature = temperature or best_temperature(held.scores, held.labels, held.weights)
+            winners.append(held.scores.argmax(axis=1))
+            own = np.arange(len(held.labels)), held.labels
+            chances.append(softmax_in_place(held.scores / temperature)[own])
+        return np.concatenate(winners), np.concatenate(chances)
+
+    best, chance = labels.copy(), np.ones(len(labels))
+    used = np.unique(folds[folds >= 0]).tolist()
+    # An encoder's models use threads of their own.
+    answers = map(judge, used) if trainer.options.encoder else in_processes(judge, used)
+    for fold, answer in zip(used, answers, strict=True):
+        best[folds == fold], chance[folds == fold] = answer
+    return best, chance
+
+
+def _doubt(chance: Floats, classes: int) -> Floats:
+    """By Bayes' rule: a slip picks any other label, and a true label follows the model."""
+    slip = SLIP_RATE * (1 - chance) / max(1, classes - 1)
+    doubt: Floats = slip / (slip + (1 - SLIP_RATE) * chance)
+    return doubt

@@ -1,0 +1,163 @@
+"""Train and test entrants on the same rows."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from callclass.core.arrays import Ints
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import note, track
+from callclass.core.numbers import Tiny
+from callclass.data.calls import Calls
+from callclass.data.dataset import Dataset
+from callclass.data.labels import matching
+from callclass.data.splits import first_of_each_class, nested_order, stratified_folds
+from callclass.evaluation.classes import ClassScores
+from callclass.evaluation.outcomes import Outcomes, Result
+from callclass.evaluation.significance import interval_over_draws, p_value_over_draws
+from callclass.learning.options import TrainingOptions
+from callclass.learning.training import train
+from callclass.model.routing import Thresholds
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    options: TrainingOptions
+    dataset: Dataset  # the same rows for every entrant
+    pool: Calls | None
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How rows are divided."""
+
+    folds: int | None
+    sizes: Sequence[int | None]  # None is every row
+    per_class: int | None
+    draws: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class _Trial:
+    size: int  # its place among the sizes
+    draw: int
+    train: Ints
+    test: Ints | None  # None for the test file
+
+
+@dataclass
+class _Record:
+    """One entrant's results at one size."""
+
+    draws: dict[int, list[Outcomes]] = field(default_factory=dict)
+    train_rows: list[int] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+    def by_draw(self) -> list[Outcomes]:
+        """A draw's folds are pooled, so that each row counts once."""
+        return [
+            Outcomes(
+                folds[0].names,
+                np.concatenate([fold.gold for fold in folds]),
+                np.concatenate([fold.predicted for fold in folds]),
+            )
+            for folds in self.draws.values()
+        ]
+
+    def accuracy(self) -> float:
+        return float(np.mean([draw.right.mean() for draw in self.by_draw()]))
+
+
+def compare(
+    entrants: Sequence[Entrant], test: Dataset | None, protocol: Protocol, origin: str
+) -> Result:
+    """With neither `test` nor folds, the rows not drawn are tested."""
+    dataset = entrants[0].dataset
+    test = test and _in_classes_of(dataset, test)
+    for given in filter(None, [test, *(entrant.dataset for entrant in entrants)]):
+        given.calls.words()  # once, and outside the timings
+    trials = _trials(dataset, protocol, test is not None, origin)
+    records: dict[int, list[_Record]] = {t.size: [_Record() for _ in entrants] for t in trials}
+    runs = [(trial, entrant) for trial in trials for entrant in range(len(entrants))]
+    for trial, entrant in track(runs, "comparing", len(runs)):
+        own = entrants[entrant]
+        rows = test if trial.test is None else own.dataset.take(trial.test)
+        assert rows is not None
+        training = own.dataset.take(trial.train)
+        start = time.perf_counter()
+        model = train(training, own.options, own.pool)
+        predicted = model.rank(rows.calls, Thresholds()).classes[:, 0]
+        record = records[trial.size][entrant]
+        record.seconds.append(time.perf_counter() - start)
+        record.train_rows.append(len(training))
+        outcomes = Outcomes(rows.names, rows.labels, predicted[rows.call_of_row])
+        record.draws.setdefault(trial.draw, []).append(outcomes)
+    result: Result = {}
+    for size in sorted(records):
+        best = max(records[size], key=_Record.accuracy)
+        for each, record in zip(entrants, records[size], strict=True):
+            for name, value in {"algorithm": each.name, **_row(record, best)}.items():
+                result.setdefault(name, []).append(value)
+    return result
+
+
+def _in_classes_of(dataset: Dataset, test: Dataset) -> Dataset:
+    """Renumber the test labels. One that training lacks follows the others, and is never right."""
+    ids = matching(dataset.names, test.names)
+    new = np.flatnonzero(ids < 0)
+    ids[new] = len(dataset.names) + np.arange(len(new))
+    names = dataset.names + [test.names[index] for index in new]
+    return replace(test, labels=ids[test.labels], names=names)
+
+
+def _trials(dataset: Dataset, protocol: Protocol, has_test: bool, name: str) -> list[_Trial]:
+    everything = np.arange(len(dataset))
+    fold_count = min(protocol.folds or 0, len(dataset))
+    if fold_count == 1:
+        raise CallclassError(f"{name}: one labelled row cannot be both trained and tested on")
+    if fold_count < (protocol.folds or 0):
+        note(f"{name}: {fold_count} rows make only {fold_count} folds")
+    trials = []
+    for draw in range(protocol.draws):
+        seed = protocol.seed + draw
+        parts: list[tuple[Ints, Ints | None]] = [(everything, None)]
+        if fold_count:
+            folds = stratified_folds(dataset.labels, fold_count, seed)
+            parts = [(everything[folds != k], everything[folds == k]) for k in range(fold_count)]
+        # Sizes beyond the rows at hand are all one.
+        least = min(len(rows) for rows, _ in parts)
+        sizes = sorted({size if size and size < least else len(dataset) for size in protocol.sizes})
+        for rows, test in parts:
+            if protocol.per_class:
+                rows = rows[first_of_each_class(dataset.labels[rows], protocol.per_class, seed)]
+            if test is None and not has_test:
+                test = np.setdiff1d(everything, rows)
+                if not len(test):
+                    raise CallclassError(f"{name}: `per_class` leaves no row to test; give `test`")
+            order = rows[nested_order(dataset.labels[rows], seed)]
+            trials += [_Trial(i, draw, np.sort(order[:size]), test) for i, size in enumerate(sizes)]
+    return trials
+
+
+def _row(record: _Record, best: _Record) -> dict[str, object]:
+    draws, rivals = record.by_draw(), best.by_draw()
+    accuracies = np.array([draw.right.mean() for draw in draws])
+    rights = [draw.right for draw in draws]
+    low, high = interval_over_draws(rights)
+    p_value = p_value_over_draws(rights, [rival.right for rival in rivals])
+    spread = accuracies if len(draws) > 1 else [fold.right.mean() for fold in record.draws[0]]
+    return {
+        "size": round(np.mean(record.train_rows)),
+        "test_rows": len(draws[0]),
+        "accuracy": float(accuracies.mean()),
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "accuracy_sd": float(np.std(spread, ddof=1)) if len(spread) > 1 else None,
+        "macro_f1": float(np.mean([ClassScores.of(draw).f1.mean() for draw in draws])),
+        "seconds": float(np.mean(record.seconds)),
+        "p_value": None if record is best else Tiny(p_value),
+    }

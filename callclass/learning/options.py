@@ -1,0 +1,32 @@
+"""All that training is told."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from callclass.classifiers.parameters import Settings
+from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM, configure, views_of
+from callclass.text.recipe import Recipe
+
+if TYPE_CHECKING:
+    from callclass.encoder.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    settings: Settings = field(default_factory=lambda: configure(DEFAULT_ALGORITHM))
+    recipe: Recipe = field(default_factory=Recipe)
+    select: str | None = None
+    top: int = 0
+    balance: bool = False
+    calibrate: bool = True
+    encoder: "Encoder | None" = None
+    seed: int = 0
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        return views_of(self.settings.scorer)
+
+    def with_recipe(self, recipe: Recipe) -> "TrainingOptions":
+        """Unless the recipe says how long terms are, the algorithm does."""
+        ngrams = recipe.ngrams or ALGORITHMS[self.settings.scorer].ngrams
+        return replace(self, recipe=replace(recipe, ngrams=ngrams))

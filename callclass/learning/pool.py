@@ -1,0 +1,91 @@
+"""Learn from unlabelled calls: guess their labels, so that training can go on as usual."""
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from callclass.core.arrays import Bools, Floats, Ints, places_in_groups, run_sums
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import listed, note
+from callclass.data.calls import Calls
+from callclass.data.dataset import Dataset, certain
+from callclass.learning.guessing import guess_labels
+from callclass.learning.options import TrainingOptions
+from callclass.learning.sampling import MOST_DISTINCT, sample_pool
+from callclass.text.tokens import Tokens
+
+MOST_BELIEFS = 1 << 24  # calls x classes
+# A class with this many labelled rows takes half of its guesses: the rest would add only noise.
+WELL_LABELLED = 20
+MOST_BOOST = 10.0
+
+
+def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dataset:
+    """The data set, and after it the pool's surest guesses if those can help."""
+    tokens = dataset.calls.tokens(options.recipe)
+    most = min(MOST_DISTINCT, MOST_BELIEFS // len(dataset.names))
+    sample = sample_pool(pool, options.recipe, set(tokens.strings()), options.seed, most)
+    if not len(sample) and not sample.known_calls:
+        raise CallclassError("the `unlabelled` pool has no text; give some calls, or leave it out")
+    if not len(sample):
+        note("every text in the pool is among the labelled rows, so the pool adds nothing")
+        return dataset
+    if sample.share < 1:
+        note(f"using a random {sample.share * len(pool):,.0f} of the pool's {len(pool):,} rows")
+    reachable = _reachable_classes(dataset, tokens, sample.tokens)
+    if not reachable.any():
+        if not sample.known_calls:
+            raise CallclassError(
+                "no labelled row has a word that the pool knows; check that `unlabelled` has"
+                " calls of the same kind"
+            )
+        note("the pool's new texts share no word with the labelled rows, so it adds nothing")
+        return dataset
+    unlabelled, usable = pool.take(sample.rows), np.flatnonzero(reachable[dataset.labels])
+    sureness, beliefs = guess_labels(dataset.take(usable), unlabelled, sample.counts, options)
+    kept = _worth_keeping(beliefs.argmax(axis=1), sureness, dataset.class_rows())
+    if not len(kept):
+        note("every class has labels enough, so the pool adds nothing")
+        return dataset
+    counts = sample.counts[kept]
+    weights = counts * sureness[kept] / sureness[kept].mean()
+    return _joined(dataset, unlabelled.take(kept), weights, beliefs[kept] * counts[:, None])
+
+
+def _joined(dataset: Dataset, guessed: Calls, weights: Floats, targets: Floats) -> Dataset:
+    own, classes, labels = dataset.labels, len(dataset.names), targets.argmax(axis=1)
+    counts = dataset.weights / np.median(dataset.weights)
+    # A few labels must not drown among many guesses.
+    boosts = np.bincount(labels, weights, classes)[own] / np.bincount(own, counts)[own]
+    return Dataset(
+        dataset.calls.followed_by(guessed),
+        np.append(dataset.call_of_row, len(dataset.calls) + np.arange(len(guessed))),
+        dataset.names,
+        np.append(own, labels),
+        np.append(counts * np.clip(boosts, 1, MOST_BOOST), weights),
+        csr_array(vstack([certain(own, counts, classes), csr_array(targets)], format="csr")),
+    )
+
+
+def _reachable_classes(dataset: Dataset, tokens: Tokens, pool: Tokens) -> Bools:
+    """Which classes have an example that shares a word with the pool."""
+    pool_words = {pool.words[index] for index in np.unique(pool.ids)} - {"?"}
+    is_shared = np.array([word in pool_words for word in tokens.words], dtype=np.int64)
+    shared = run_sums(is_shared[tokens.ids], tokens.offsets)
+    reachable = np.bincount(dataset.labels, shared[dataset.call_of_row], len(dataset.names)) > 0
+    stranded = [dataset.names[index] for index in np.flatnonzero(~reachable)]
+    if stranded and reachable.any():
+        note(
+            f"the pool knows no word of the examples of {listed(stranded)}, so it cannot help"
+            " there; add an example in the callers' own words"
+        )
+    return reachable
+
+
+def _worth_keeping(labels: Ints, sureness: Floats, class_rows: Ints) -> Ints:
+    """Each class's surest guesses: nearly all if it has few labels, hardly any if it has many."""
+    order = np.lexsort([-sureness, labels])
+    ranks = places_in_groups(labels[order])
+    quotas = np.bincount(labels, minlength=len(class_rows)) / (
+        1 + (class_rows / WELL_LABELLED) ** 2
+    )
+    return np.sort(order[ranks < np.rint(quotas)[labels[order]]])

@@ -1,0 +1,70 @@
+"""Choose the calls most worth labelling."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from callclass.clustering.medoids import pick_medoids, pick_typical, represented
+from callclass.clustering.text_vectors import text_vectors, with_encoder
+from callclass.core.arrays import Floats, Ints, row_blocks
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import counted, note
+from callclass.data.calls import Calls
+from callclass.learning.sampling import sample_pool
+from callclass.model.model import Model
+from callclass.text.recipe import Recipe
+
+if TYPE_CHECKING:
+    from callclass.encoder.encoder import Encoder
+
+CANDIDATES_A_PICK = 12
+LAST_CANDIDATE_WEIGHT = 0.05
+SPARE_LABELS = 3  # added to each class, so that one label against two is no great difference
+
+
+def suggest(
+    pool: Calls,
+    count: int,
+    recipe: Recipe,
+    excluded: Collection[str],
+    model: Model | None,
+    encoder: "Encoder | None",
+    seed: int,
+) -> tuple[Ints, Floats]:
+    """Rows of the pool, and how many calls each stands for, largest first."""
+    sample = sample_pool(pool, recipe, excluded, seed)
+    if not len(sample) and not sample.known_calls:
+        raise CallclassError("the pool has no text, so there is nothing to suggest")
+    if len(sample) < count:
+        note(f"the pool has {counted(len(sample), 'distinct text')} left, fewer than {count}")
+    if sample.share < 1:
+        looked_at = f"{sample.share * len(pool):,.0f} of {len(pool):,} rows"
+        note(f"choosing among a random {looked_at}, so similar_rows is an estimate")
+    picks: Ints = np.arange(len(sample))
+    volumes = sample.counts
+    if len(sample) > count:
+        vectors = text_vectors(sample.tokens, seed)
+        if encoder:
+            vectors = with_encoder(vectors, encoder.encode(pool.take(sample.rows).texts))
+        if model:
+            doubts = _by_doubt(model, pool.take(sample.rows))[: count * CANDIDATES_A_PICK]
+            weights = sample.counts[doubts] * np.geomspace(1, LAST_CANDIDATE_WEIGHT, len(doubts))
+            picks = doubts[pick_typical(vectors[doubts], weights, count, seed)]
+        else:
+            picks = pick_medoids(vectors, sample.counts, count, seed)
+        volumes = represented(vectors, sample.counts, picks)
+    order = np.lexsort([picks, -volumes])
+    return sample.rows[picks[order]], volumes[order] / sample.share
+
+
+def _by_doubt(model: Model, calls: Calls) -> Ints:
+    """The rows, from those whose best two classes score most alike and have the fewest labels."""
+    margins = np.empty(len(calls))
+    for rows in row_blocks(len(calls), len(model.labels)):
+        features = model.featuriser.transform(calls.take(np.arange(rows.start, rows.stop)))
+        scores = model.classifier.scores(features)
+        rivals = np.argsort(scores, axis=1)[:, -2:]
+        margins[rows] = np.ptp(np.take_along_axis(scores, rivals, axis=1), axis=1)
+        margins[rows] *= np.sqrt(model.class_rows[rivals].mean(axis=1) + SPARE_LABELS)
+    return np.argsort(margins, kind="stable")

@@ -1,0 +1,146 @@
+"""From a data set to a model: featurise once, calibrate on held-out rows, and fit them all."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from callclass.classifiers.base import Classifier, Examples
+from callclass.classifiers.parameters import Value
+from callclass.classifiers.registry import implementation
+from callclass.core.arrays import Bools, Floats, Ints, Sparse, pick
+from callclass.core.parallel import with_side_tasks
+from callclass.data.dataset import Dataset
+from callclass.data.splits import held_out_folds
+from callclass.features.featuriser import Featuriser, known_share
+from callclass.features.selection import best_terms
+from callclass.learning.options import TrainingOptions
+from callclass.model.calibration import Calibration, HeldOut
+from callclass.model.model import Model
+
+CALIBRATION_FOLDS = 6
+ENOUGH_HELD_OUT = 1500
+MOST_HELD_OUT = 20_000
+
+
+class Trainer:
+    """A data set, featurised once, from which classifiers can be fitted on any of its rows."""
+
+    def __init__(self, dataset: Dataset, options: TrainingOptions) -> None:
+        self.dataset, self.options = dataset, options
+        self._classes = len(dataset.names)
+        self._everything = np.ones(len(dataset), dtype=np.bool_)
+        # Rows with the same call and label are one example.
+        pairs, self._example_of_row = np.unique(
+            dataset.call_of_row.astype(np.int64) * self._classes + dataset.labels,
+            return_inverse=True,
+        )
+        self._call_of_example, self._labels = np.divmod(pairs, self._classes)
+        # In one order, so that the model does not depend on how the terms were listed.
+        self._terms = dataset.calls.terms(options.recipe).with_sorted_words()
+        self.featuriser = Featuriser.fit(
+            options.recipe,
+            options.views,
+            self._terms,
+            self._classes,
+            self._best_terms if options.select else None,
+            options.encoder,
+        )
+        self._features = self.featuriser.transform(dataset.calls, self._terms)
+
+    def model(self) -> Model:
+        options, dataset = self.options, self.dataset
+        folds = list(self._calibration_folds())
+        # Tuning on guesses would only reward agreeing with whatever made them.
+        if folds and implementation(options.settings.name).needs_tuning and not dataset.has_guesses:
+            parts = []
+            # The last fold tunes the classifier, with or without calibration.
+            for held in folds if options.calibrate else folds[-1:]:
+                tuned = self.fit(~held).tuned(self.examples(held))
+                parts += [self.held_out(tuned, held)] if options.calibrate else []
+            classifier = self.fit(self._everything).tuned_like(tuned)
+        else:
+            classifier, parts = with_side_tasks(
+                lambda: self.fit(self._everything),
+                lambda held: self.held_out(self.fit(~held), held),
+                folds if options.calibrate else [],
+            )
+        held_out = HeldOut.joined(parts) if parts else None
+        return Model(
+            options.settings.name,
+            options.settings.flat(),
+            dataset.names,
+            self.featuriser,
+            classifier,
+            Calibration.fit(held_out),
+            dataset.class_rows(),
+            self._facts(held_out),
+        )
+
+    def wordless_classes(self) -> list[str]:
+        """The classes whose every row has lost all its words, or never had any."""
+        has_words = np.diff(self._terms.ngrams[0].offsets)[self._call_of_example] > 0
+        usable = np.bincount(self._labels, has_words, self._classes)
+        return pick(self.dataset.names, np.setdiff1d(self._labels, np.flatnonzero(usable)))
+
+    def examples(self, rows: Bools) -> Examples:
+        weights = self._example_weights(rows)
+        kept = np.flatnonzero(weights)
+        calls = self._call_of_example[kept]
+        is_every_call = np.array_equal(calls, np.arange(len(self._features)))
+        features = self._features if is_every_call else self._features.take(calls)
+        return Examples(features, self._labels[kept], weights[kept], self._classes)
+
+    def fit(self, rows: Bools) -> Classifier:
+        settings = self.options.settings
+        return implementation(settings.name).fit(self.examples(rows), settings, self.options.seed)
+
+    def held_out(self, classifier: Classifier, held: Bools) -> HeldOut:
+        """What a classifier that was fitted to the other rows makes of these."""
+        call_of_row = self.dataset.call_of_row
+        calls, trained = call_of_row[held], np.flatnonzero(np.bincount(call_of_row[~held]))
+        is_known = np.zeros(len(self._terms.words), dtype=np.bool_)
+        is_known[self._terms.ngrams[0].take(trained).ids[0]] = True
+        return HeldOut.of(
+            classifier.verdict(self._features.take(calls)),
+            known_share(self._terms.take(calls), is_known),
+            self.dataset.targets[np.flatnonzero(held)],
+        )
+
+    def _calibration_folds(self) -> Iterator[Bools]:
+        """As few folds as give enough held-out rows."""
+        labels = self.dataset.labels
+        count = max(CALIBRATION_FOLDS, -(-len(labels) // MOST_HELD_OUT))
+        folds = held_out_folds(labels, count, self.options.seed)
+        total = 0
+        for fold in range(count):
+            held = folds == fold
+            if total < ENOUGH_HELD_OUT and held.any():
+                total += int(held.sum())
+                yield held
+
+    def _example_weights(self, rows: Bools) -> Floats:
+        labels, weights = self.dataset.labels, self.dataset.weights * rows
+        if self.options.balance:
+            totals = np.bincount(labels, weights, self._classes)
+            even = totals.sum() / np.count_nonzero(totals)
+            weights = weights * even / np.where(totals > 0, totals, 1)[labels]
+        return np.bincount(self._example_of_row, weights, len(self._labels)).astype(np.float64)
+
+    def _best_terms(self, counts: Sparse) -> Ints:
+        weights, method = self._example_weights(self._everything), str(self.options.select)
+        counts = counts[self._call_of_example]
+        return best_terms(counts, self._labels, weights, self._classes, method, self.options.top)
+
+    def _facts(self, held_out: HeldOut | None) -> dict[str, Value]:
+        options = self.options
+        facts: dict[str, Value] = {"rows": len(self.dataset), "seed": options.seed}
+        if options.select:
+            facts["selection"] = f"{options.select} top {options.top}"
+        if options.balance:
+            facts["balanced"] = "yes"
+        if not self.dataset.has_guesses:
+            facts["held_out_rows"] = len(held_out.labels) if held_out else 0
+        if held_out:
+            kind = "estimated" if self.dataset.has_guesses else "held_out"
+            facts[f"{kind}_accuracy"] = held_out.accuracy()
+        return facts

@@ -1,0 +1,47 @@
+"""Tables about a model."""
+
+from callclass.core.arrays import pick, places_in_groups
+from callclass.core.errors import CallclassError
+from callclass.evaluation.distribution import class_distribution
+from callclass.evaluation.outcomes import Result, metric_table
+from callclass.model.explanation import strongest_terms
+from callclass.model.model import Model
+
+
+def describe(model: Model, table: str, top: int) -> Result:
+    vocabulary = model.featuriser.vocabulary
+    if table == "classes":
+        return class_distribution(model.labels, model.class_rows)
+    if table == "terms":
+        classes, columns, strengths = strongest_terms(model, top)
+        return {
+            "label": list(pick(model.labels, classes)),
+            "rank": (places_in_groups(classes) + 1).tolist(),
+            "term": list(pick(vocabulary.names(), columns)),
+            "weight": strengths.tolist(),
+        }
+    if table == "rules":
+        rules = model.classifier.rules(vocabulary.names(), model.labels)
+        if rules is None:
+            raise CallclassError(f"a {model.algorithm} model has no rules; try the terms table")
+        return rules
+    encoder = {}
+    if model.featuriser.encoder:
+        identity = model.featuriser.encoder.identity
+        encoder = {
+            "encoder": identity.location.name,
+            "encoder_weights": identity.location.weights,
+            "encoder_digest": identity.digest,
+        }
+    return metric_table(
+        {
+            "algorithm": model.algorithm,
+            "parameters": " ".join(f"{k}={v}" for k, v in model.parameters.items()),
+            "recipe": str(model.featuriser.recipe),
+            "classes": len(model.labels),
+            "terms": len(vocabulary),
+            **encoder,
+            **model.classifier.facts(),
+            **model.facts,
+        }
+    )

@@ -1,0 +1,48 @@
+"""Open a model file of any format. Only what a check finds wrong is called damage."""
+
+from callclass.classifiers.base import Dimensions
+from callclass.classifiers.registry import ALGORITHMS, implementation, views_of
+from callclass.core.errors import CallclassError
+from callclass.core.files import input_name
+from callclass.core.stored import DamageError, Stored, require
+from callclass.features.featuriser import Featuriser
+from callclass.model.calibration import Calibration
+from callclass.model.container import Header, entry, read_container
+from callclass.model.model import Model
+
+
+def read_model(path: str) -> Model:
+    """Its encoder, if it has one, is not opened."""
+    try:
+        version, header, arrays = read_container(path)
+        if version == 1:
+            from callclass.model.format_1 import migrated
+
+            header, arrays = migrated(header, arrays)
+        return _restore(header, Stored(arrays))
+    except DamageError as error:
+        raise CallclassError(
+            f"{input_name(path)}: a damaged model ({error}); copy or train it again"
+        ) from None
+
+
+def _restore(header: Header, stored: Stored) -> Model:
+    algorithm, parameters = entry(header, "algorithm", str), entry(header, "parameters", dict)
+    base = str(parameters.get("base", algorithm))
+    require(ALGORITHMS.keys() >= {algorithm, base}, "its algorithm is unknown")
+    labels, text_columns = entry(header, "labels", list), entry(header, "text_columns", list)
+    require(labels and all(type(n) is str for n in labels + text_columns), "a name is no text")
+    recipe = entry(header, "recipe", str)
+    featuriser = Featuriser.restore(stored.part("features"), recipe, views_of(base))
+    size = Dimensions(len(labels), **featuriser.widths())
+    return Model(
+        algorithm,
+        parameters,
+        labels,
+        featuriser,
+        implementation(algorithm).restore(stored.part("classifier"), size),
+        Calibration.restore(stored.part("calibration")),
+        stored.ints("class_rows", len(labels)),
+        entry(header, "facts", dict),
+        tuple(text_columns),
+    )

@@ -1,0 +1,92 @@
+"""Records as columns, and the interface that each input format fills."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, TypeAlias, TypeVar
+
+from callclass.core.errors import CallclassError
+from callclass.records.blocks import whole_lines
+
+Format: TypeAlias = Literal["tsv", "csv", "jsonl", "lines"]
+Cell = TypeVar("Cell")
+
+FORMAT_OF_ENDING: dict[str, Format] = {
+    "tsv": "tsv",
+    "tab": "tsv",
+    "csv": "csv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+}
+
+
+@dataclass(frozen=True)
+class Batch(ABC):
+    """Neighbouring records of one file."""
+
+    source: str
+    format: Format
+    records: list[str]  # as typed, without their line ends
+    lines: Sequence[int]  # where each starts
+    fields: dict[str, list[str]]  # the wanted values, by role
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        fields = {role: chosen(values, rows) for role, values in self.fields.items()}
+        return replace(
+            self, records=chosen(self.records, rows), lines=chosen(self.lines, rows), fields=fields
+        )
+
+    def error(self, row: int, problem: str) -> CallclassError:
+        place = f":{self.lines[row]}" if self.records else ""
+        return CallclassError(f"{self.source}{place}: {problem}")
+
+    @abstractmethod
+    def shapes(self) -> dict[tuple[str, ...], int]:
+        """Each list of column names that occurs, with the first row that has it."""
+
+    @abstractmethod
+    def columns(self) -> list[tuple[str, list[str]]]:
+        """Every column's name and values."""
+
+    @abstractmethod
+    def without(self, name: str) -> Self:
+        """The same records less one column, if they have it."""
+
+
+@dataclass(frozen=True, order=True)
+class BadRow:
+    line: int
+    problem: str
+    record: str
+
+
+@dataclass(frozen=True)
+class Parsed:
+    batches: list[Batch]
+    bad: list[BadRow] = field(default_factory=list)
+
+
+class Parser(ABC):
+    """Reads whole records of one file, whose header has been dealt with."""
+
+    source: str
+    format: Format
+
+    @abstractmethod
+    def parse(self, text: str, first_line: int) -> Parsed: ...
+
+    def whole_records(self, text: str, paused: bool) -> int:
+        """How many characters hold only finished records. If `paused`, no more is at hand."""
+        return len(whole_lines(text))
+
+
+def chosen(values: Sequence[Cell], rows: Sequence[int]) -> list[Cell]:
+    return list(map(values.__getitem__, rows))
+
+
+def rows_except(count: int, left_out: Sequence[int] | dict[int, str]) -> list[int]:
+    return sorted(set(range(count)).difference(left_out))

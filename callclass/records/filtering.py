@@ -1,0 +1,95 @@
+"""Run a command that adds columns to each row: in order, in constant memory, without delay."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import track
+from callclass.records.batch import BadRow, Batch
+from callclass.records.blocks import BLOCK_BYTES
+from callclass.records.fields import Field
+from callclass.records.reader import Chunk, Reader
+from callclass.records.source import Source
+from callclass.records.writer import Columns, Destination, RowWriter
+
+if TYPE_CHECKING:
+    from callclass.core.workers import Workers
+
+Annotate: TypeAlias = Callable[[Batch], Columns]
+
+# Input has a backlog once this much has come with no pause.
+_BACKLOG_CHARACTERS = BLOCK_BYTES + 1
+
+
+@dataclass(frozen=True)
+class _Answer:
+    source: str
+    output: bytes
+    good: int
+    bad: list[BadRow]
+    failure: CallclassError | None
+
+
+def run_filter(
+    source: Source,
+    fields: Sequence[Field],
+    destination: Destination,
+    annotate: Annotate,
+    jobs: int = 1,
+    replacing: str | None = None,
+) -> None:
+    """Write each row with the columns from `annotate`, of which one may be `replacing` an old."""
+    reader = Reader(source, fields)
+    writer: RowWriter | None = None
+
+    def answer(chunk: Chunk) -> _Answer:
+        nonlocal writer
+        parsed = chunk.parse()
+        output, failure = [], None
+        try:
+            for batch in parsed.batches:
+                added = annotate(batch)
+                rest = batch.without(replacing) if replacing else batch
+                if writer is None:
+                    writer = RowWriter(destination, rest, added)
+                    output.append(writer.opening)
+                output.append(writer.render(rest, added))
+        except CallclassError as error:
+            failure = error
+        good = sum(map(len, parsed.batches))
+        return _Answer(chunk.parser.source, b"".join(output), good, parsed.bad, failure)
+
+    def deliver(answers: Sequence[_Answer]) -> None:
+        for each in answers:
+            destination.sink.write(each.output)
+            if each.failure:
+                raise each.failure
+            reader.account(each.source, each.good, each.bad)
+
+    workers: Workers[Chunk, _Answer] | None = None
+    unbroken = 0
+    # A bar would get in the way of rows on the screen.
+    chunks = reader.chunks() if destination.sink.is_terminal() else track(reader.chunks(), "blocks")
+    try:
+        for chunk in chunks:
+            unbroken = unbroken + len(chunk.text) if chunk else 0
+            if chunk is None:
+                deliver(workers.drain() if workers else [])
+                destination.sink.flush()
+                continue
+            # Workers inherit the writer, so the first rows are always done here.
+            if workers is None and writer and jobs > 1 and unbroken >= _BACKLOG_CHARACTERS:
+                workers = _start(answer, jobs)
+            deliver(workers.submit(chunk) if workers else [answer(chunk)])
+        deliver(workers.drain() if workers else [])
+    finally:
+        if workers:
+            workers.close()
+    reader.finish()
+
+
+def _start(answer: Callable[[Chunk], _Answer], jobs: int) -> "Workers[Chunk, _Answer]":
+    from callclass.core.workers import Workers
+
+    return Workers(answer, jobs)

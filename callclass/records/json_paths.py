@@ -1,0 +1,68 @@
+"""Values inside JSON records, named by paths such as `results.*.alternatives.0.transcript`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from callclass.records.fields import Field, column_key
+from callclass.records.json_text import scalar_text
+
+MISSING = object()
+
+
+def is_path(name: str, keys: Sequence[str]) -> bool:
+    """Whether `name` leads into one of the keys, and is not itself one."""
+    known = set(map(column_key, keys))
+    return column_key(name) not in known and column_key(name.partition(".")[0]) in known
+
+
+def follow(values: list[Any], steps: Sequence[str]) -> list[Any]:
+    """What the steps lead to in each value: None past a null or empty one, or MISSING."""
+    for done, step in enumerate(steps, 1):
+        if step == "*":
+            return [_every(value, steps[done:]) for value in values]
+        index = int(step) if step.isdecimal() else None
+        values = [
+            value[step] if type(value) is dict and step in value else _step(value, step, index)
+            for value in values
+        ]
+    return values
+
+
+def _step(value: Any, step: str, index: int | None) -> Any:
+    if isinstance(value, list) and index is not None and index < len(value):
+        return value[index]
+    if isinstance(value, dict) and value:
+        return next((value[key] for key in value if column_key(key) == column_key(step)), MISSING)
+    return None if value in (None, [], {}) else MISSING
+
+
+def _every(value: Any, steps: Sequence[str]) -> Any:
+    """An element that lacks the rest of the path is passed over, unless they all do."""
+    if not isinstance(value, list | dict):
+        return None if value is None else MISSING
+    elements = list(value.values()) if isinstance(value, dict) else value
+    segments = [segment for segment in follow(elements, steps) if segment is not MISSING]
+    return segments if segments or not elements else MISSING
+
+
+def cell_texts(values: list[Any], field: Field, faults: dict[int, str]) -> list[str]:
+    """The values as text. A row whose value is none is entered in `faults`."""
+    if set(map(type, values)) <= {str}:
+        return values
+    texts = [_text(value, field.joins) for value in values]
+    for row, text in enumerate(texts):
+        if text is None:
+            faults[row] = (
+                f"the {field.role} is a list or an object; name one value inside it with a path,"
+                " such as results.0.transcript"
+            )
+    return [text or "" for text in texts]
+
+
+def _text(value: Any, joins: bool) -> str | None:
+    if value is MISSING:
+        return ""
+    if isinstance(value, list) and (joins or len(value) < 2):
+        segments = [_text(segment, joins) for segment in value]
+        return None if None in segments else " ".join(filter(None, segments))
+    return scalar_text(value)

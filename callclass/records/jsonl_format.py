@@ -1,0 +1,184 @@
+"""JSON objects as records, each of which passes through as its own text."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, repeat
+from operator import itemgetter
+from typing import Any, Self
+
+from callclass.records.batch import BadRow, Batch, Parsed, Parser, chosen, rows_except
+from callclass.records.fields import (
+    ColumnError,
+    Field,
+    column_key,
+    first_filled,
+    readable,
+    unmet,
+)
+from callclass.records.json_objects import Record, split_objects, whole_objects
+from callclass.records.json_paths import MISSING, cell_texts, follow, is_path
+from callclass.records.json_text import members, scalar_text
+
+
+@dataclass(frozen=True)
+class JsonBatch(Batch):
+    objects: list[Record]
+    keys: list[tuple[str, ...]]  # of each object
+
+    def take(self, rows: Sequence[int]) -> Self:
+        objects, keys = chosen(self.objects, rows), chosen(self.keys, rows)
+        return replace(super().take(rows), objects=objects, keys=keys)
+
+    def shapes(self) -> dict[tuple[str, ...], int]:
+        return self._shapes
+
+    @cached_property
+    def _shapes(self) -> dict[tuple[str, ...], int]:
+        if self.keys and self.keys.count(self.keys[0]) == len(self.keys):
+            return {self.keys[0]: 0}
+        first_rows: dict[tuple[str, ...], int] = {}
+        for row, keys in enumerate(self.keys):
+            first_rows.setdefault(keys, row)
+        return first_rows
+
+    def columns(self) -> list[tuple[str, list[str]]]:
+        """Keys that differ only in case from one record to the next are one column."""
+        spellings: dict[tuple[str, int], list[str]] = {}
+        for shape in self.shapes():
+            for place, name in zip(places(shape), shape, strict=True):
+                if name not in spellings.setdefault(place, []):
+                    spellings[place].append(name)
+        return [
+            (names[0], first_filled(list(map(self._cells, names)))) for names in spellings.values()
+        ]
+
+    def _cells(self, name: str) -> list[str]:
+        values: list[Any] = list(map(dict.get, self.objects, repeat(name)))
+        if set(map(type, values)) <= {str}:
+            return values
+        return [
+            {key: typed for key, _, typed in members(record)}[name] if cell is None else cell
+            for cell, record in zip(map(scalar_text, values), self.records, strict=True)
+        ]
+
+    def without(self, name: str) -> Self:
+        unwanted = {
+            key for keys in self.shapes() for key in keys if column_key(key) == column_key(name)
+        }
+        if not unwanted:
+            return self
+        kept = {keys: tuple(key for key in keys if key not in unwanted) for keys in self.shapes()}
+        # Usually it is the last member, spelt as callclass writes it.
+        ending = f", {json.dumps(name)}: {json.dumps(self.objects[0].get(name))}}}"
+        records = [
+            record[: -len(ending)] + "}" if record.endswith(ending) else _less(record, unwanted)
+            for record in self.records
+        ]
+        return replace(self, records=records, keys=list(map(kept.__getitem__, self.keys)))
+
+
+def places(names: Sequence[str]) -> list[tuple[str, int]]:
+    """What a column is matched by: its name, and how many earlier columns share that."""
+    seen: dict[str, int] = {}
+    found = []
+    for key in map(column_key, names):
+        seen[key] = seen.get(key, -1) + 1
+        found.append((key, seen[key]))
+    return found
+
+
+def _less(record: str, unwanted: set[str]) -> str:
+    kept = (f"{typed}: {value}" for key, typed, value in members(record) if key not in unwanted)
+    return "{" + ", ".join(kept) + "}"
+
+
+class JsonlParser(Parser):
+    def __init__(self, source: str, fields: Sequence[Field]) -> None:
+        self.source, self.format, self._fields = source, "jsonl", fields
+
+    def parse(self, text: str, first_line: int) -> Parsed:
+        bad: list[BadRow] = []
+        records, lines, objects = split_objects(text, first_line, bad)
+        batch = JsonBatch(
+            self.source, "jsonl", records, lines, {}, objects, list(map(tuple, objects))
+        )
+        groups: dict[tuple[str, ...], Sequence[int]] = dict.fromkeys(
+            batch.shapes(), range(len(batch))
+        )
+        if len(groups) > 1:
+            by_shape = sorted(range(len(batch)), key=batch.keys.__getitem__)
+            groups = {keys: list(rows) for keys, rows in groupby(by_shape, batch.keys.__getitem__)}
+        problems: dict[int, str] = {}
+        roles_of: dict[tuple[str, ...], tuple[str, ...]] = {}
+        for keys, rows in groups.items():
+            objects = batch.objects if len(groups) == 1 else chosen(batch.objects, rows)
+            values, faults = self._read(keys, objects)
+            problems.update((rows[row], problem) for row, problem in faults.items())
+            roles_of[keys] = tuple(values)
+            if len(groups) == 1:
+                batch.fields.update(values)
+                continue
+            for role, cells in values.items():
+                column = batch.fields.get(role) or batch.fields.setdefault(role, [""] * len(batch))
+                for row, cell in zip(rows, cells, strict=True):
+                    column[row] = cell
+        if problems:
+            bad += (
+                BadRow(batch.lines[row], why, batch.records[row]) for row, why in problems.items()
+            )
+            batch = batch.take(rows_except(len(batch), problems))
+        return Parsed(_runs_of_equal_roles(batch, roles_of), bad)
+
+    def whole_records(self, text: str, paused: bool) -> int:
+        return whole_objects(text)
+
+    def _read(
+        self, keys: tuple[str, ...], objects: list[Record]
+    ) -> tuple[dict[str, list[str]], dict[int, str]]:
+        """The wanted values of records that have the same keys, and the rows at fault."""
+        faults: dict[int, str] = {}
+        try:
+            found = {field.role: _candidates(field, keys, objects) for field in self._fields}
+            wanted = readable(self._fields, {role for role, columns in found.items() if columns})
+            for field in unmet(self._fields, {field.role for field in wanted}):
+                if field.presence == "every":
+                    raise field.missing(keys, "key")
+        except ColumnError as error:
+            return {}, dict.fromkeys(range(len(objects)), str(error))
+        values = {}
+        for field in wanted:
+            columns = found[field.role]
+            if field.presence == "every" and all(MISSING in column for column in columns):
+                problem = str(field.missing(keys, "key"))
+                for row, cells in enumerate(zip(*columns, strict=True)):
+                    if all(cell is MISSING for cell in cells):
+                        faults[row] = problem
+            values[field.role] = field.values([cell_texts(c, field, faults) for c in columns])
+        return values, faults
+
+
+def _candidates(field: Field, keys: tuple[str, ...], objects: list[Record]) -> list[list[Any]]:
+    """The values under each key or path that gives the field."""
+    paths = [name for name in field.chosen or field.preferred if is_path(name, keys)]
+    names = [*keys, *paths]
+    return [
+        list(map(itemgetter(names[position]), objects))
+        if position < len(keys)
+        else follow(objects, names[position].strip().split("."))
+        for position in field.find(names)
+    ]
+
+
+def _runs_of_equal_roles(
+    batch: JsonBatch, roles_of: dict[tuple[str, ...], tuple[str, ...]]
+) -> list[Batch]:
+    """Cut the batch wherever an optional field comes or goes."""
+    if len(set(roles_of.values())) == 1:
+        return [batch] if len(batch) else []
+    runs: list[Batch] = []
+    for roles, rows in groupby(range(len(batch)), lambda row: roles_of[batch.keys[row]]):
+        run = batch.take(list(rows))
+        runs.append(replace(run, fields={role: run.fields[role] for role in roles}))
+    return runs

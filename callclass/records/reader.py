@@ -1,0 +1,167 @@
+"""The input of a command: its files as one stream of batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from callclass.core.errors import CallclassError
+from callclass.core.files import input_name, open_input
+from callclass.records.bad_rows import MostlyBadError
+from callclass.records.batch import BadRow, Batch, Parsed, Parser, rows_except
+from callclass.records.blocks import (
+    MAX_RECORD_BYTES,
+    DecodingError,
+    byte_blocks,
+    is_decoded,
+    line_count,
+    lines_of,
+    oversized,
+    text_blocks,
+    undecodable,
+)
+from callclass.records.fields import Field
+from callclass.records.opening import Opening
+from callclass.records.source import Source
+from callclass.records.workbook import SIGNATURES, sheet_as_csv
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Whole records, not yet parsed, so that a worker process can do that."""
+
+    parser: Parser
+    text: str
+    first_line: int
+    fields: Sequence[Field]
+    encoding: str | None
+    stop_at_bad_row: bool
+
+    def parse(self) -> Parsed:
+        parsed = self.parser.parse(self.text, self.first_line)
+        decoded = is_decoded(self.text)
+        problem = undecodable(self.encoding)
+        bad = [
+            row if is_decoded(row.record) else replace(row, problem=problem) for row in parsed.bad
+        ]
+        batches = []
+        for batch in parsed.batches:
+            faults: dict[int, str] = {}
+            for wanted in self.fields:
+                faults.update(wanted.misfits(batch.fields))
+            if not decoded:
+                faults.update(
+                    (i, problem) for i, r in enumerate(batch.records) if not is_decoded(r)
+                )
+            bad += (
+                BadRow(batch.lines[row], why, batch.records[row]) for row, why in faults.items()
+            )
+            batches.append(batch.take(rows_except(len(batch), faults)) if faults else batch)
+        bad.sort()
+        if bad and self.stop_at_bad_row:
+            # The rows above the fault still come out, wherever the read happened to end.
+            cut = [b.take([i for i, n in enumerate(b.lines) if n < bad[0].line]) for b in batches]
+            return Parsed([batch for batch in cut if len(batch)], bad[:1])
+        return Parsed(batches, bad)
+
+
+class Reader:
+    def __init__(self, source: Source, fields: Sequence[Field]) -> None:
+        self._source, self._fields = source, fields
+        self._good = self._bad = 0
+
+    def batches(self) -> Iterator[Batch]:
+        for chunk in self.chunks():
+            if chunk:
+                parsed = chunk.parse()
+                self.account(chunk.parser.source, sum(map(len, parsed.batches)), parsed.bad)
+                yield from parsed.batches
+        self.finish()
+
+    def chunks(self) -> Iterator[Chunk | None]:
+        """Chunks in order, and None before each wait for more input."""
+        for path in self._source.paths:
+            source, name = self._source, input_name(path)
+            with open_input(path) as file:
+                data = byte_blocks(file, path)
+                while (first := next(data)) is None:
+                    yield None
+                data = chain([first], data)
+                blocks, other_sheets = text_blocks(data, source.encoding), list[str]()
+                if first.startswith(SIGNATURES):
+                    content = b"".join(filter(None, data))
+                    blocks, other_sheets = sheet_as_csv(content, source.sheet, name)
+                    source = replace(source, format="csv", delimiter=",")
+                opening = Opening(name, source, self._fields, other_sheets)
+                yield from _Chunker(opening).chunks(blocks)
+
+    def account(self, name: str, good: int, bad: Sequence[BadRow]) -> None:
+        """Tell it how each chunk parsed, in order."""
+        self._source.bad_rows.add(name, bad, self._source.encoding)
+        self._good += good
+        self._bad += len(bad)
+
+    def finish(self) -> None:
+        if self._bad > self._good:
+            raise MostlyBadError(
+                f"{self._source.name()}: most rows are bad ({self._bad:,} of"
+                f" {self._bad + self._good:,}); check --format, --encoding and the column names"
+            )
+
+
+class _Chunker:
+    """Takes one file's blocks past its header, and cuts them where records end."""
+
+    def __init__(self, opening: Opening) -> None:
+        self._opening = opening
+        self._text, self._line = "", 1  # what is not yet cut, and where that starts
+        self._started = False
+
+    def chunks(self, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
+        parser, scanned = None, 0
+        try:
+            for block in blocks:
+                self._text += block or ""
+                ended, paused, size = block == "", block is None, len(self._text)
+                # A long record is not scanned again for every block, but only as it doubles.
+                if ended or paused or size > min(2 * scanned, MAX_RECORD_BYTES):
+                    self._refuse_endless_line()
+                    if parser := parser or self._read_header(ended):
+                        yield from self._cut_records(parser, ended, paused)
+                    scanned = len(self._text) if parser else 0
+                if paused:
+                    yield None
+        except DecodingError as error:
+            raise self._error(str(error), line_count(self._text) + error.lines_ahead) from None
+
+    def _read_header(self, ended: bool) -> Parser | None:
+        found = self._opening.parser_for(self._text, ended or oversized(self._text))
+        if found is None:
+            return None
+        parser, header_size = found
+        self._cut(parser, header_size)
+        return parser
+
+    def _cut_records(self, parser: Parser, ended: bool, paused: bool) -> Iterator[Chunk]:
+        size = len(self._text) if ended else parser.whole_records(self._text, paused)
+        # Even an empty chunk has the header, which a table with no rows must pass on.
+        if size or not self._started:
+            self._started = True
+            yield self._cut(parser, size)
+        while oversized(self._text):  # an unclosed quote, whose line must stand alone
+            self._refuse_endless_line()
+            yield self._cut(parser, len(lines_of(self._text)[0]))
+            yield self._cut(parser, parser.whole_records(self._text, paused))
+
+    def _refuse_endless_line(self) -> None:
+        if oversized(self._text) and oversized(lines_of(self._text)[0].rstrip("\r\n")):
+            raise self._error("a record of more than 16 MiB; write one call a line")
+
+    def _error(self, problem: str, lines_ahead: int = 0) -> CallclassError:
+        return CallclassError(f"{self._opening.name}:{self._line + lines_ahead}: {problem}")
+
+    def _cut(self, parser: Parser, size: int) -> Chunk:
+        source, text = self._opening.source, self._text[:size]
+        strict = not source.bad_rows.tolerated
+        chunk = Chunk(parser, text, self._line, self._opening.fields, source.encoding, strict)
+        self._text, self._line = self._text[size:], self._line + line_count(text)
+        return chunk

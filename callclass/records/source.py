@@ -1,0 +1,54 @@
+"""What a command is told about its input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from callclass.core.files import STANDARD, input_name
+from callclass.records.bad_rows import BadRows
+from callclass.records.batch import Format
+from callclass.records.fields import Field, label_field, text_field
+
+
+@dataclass(frozen=True)
+class Source:
+    paths: Sequence[str] = (STANDARD,)
+    format: Format | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    columns: Sequence[str] = ()
+    text_columns: Sequence[str] = ()
+    label_columns: Sequence[str] = ()
+    prefix: str = ""
+    bad_rows: BadRows = field(default_factory=BadRows)
+    usual_text: Sequence[str] = ()  # tried before the usual names, if none is chosen
+    # Such as a pool. The options describe the main input, so they are only hints here.
+    is_side_file: bool = False
+
+    def text(self, unless: Sequence[str] = ()) -> Field:
+        return text_field(self.text_columns, self.usual_text, unless)
+
+    def label(self, *, optional: bool = False) -> Field:
+        return label_field(self.label_columns, optional=optional)
+
+    def alike(self, path: str) -> "Source":
+        """Another file with the same layout, such as a test set."""
+        return replace(self, paths=(path,))
+
+    def side_file(self, path: str) -> "Source":
+        """Another file of texts, whose layout may differ."""
+        return replace(
+            self,
+            paths=(path,),
+            format=None,
+            sheet=None,
+            columns=(),
+            text_columns=(),
+            label_columns=(),
+            usual_text=(*self.text_columns, *self.usual_text),
+            is_side_file=True,
+        )
+
+    def name(self) -> str:
+        more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
+        return input_name(self.paths[0]) + more

@@ -1,0 +1,51 @@
+"""A whole input in memory, for the commands that must see every row before they answer."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import track
+from callclass.records.batch import Batch, Format
+from callclass.records.fields import Field, unmet
+from callclass.records.reader import Reader
+from callclass.records.source import Source
+
+
+@dataclass
+class Table:
+    name: str
+    format: Format = "tsv"  # of the first file
+    names: tuple[str, ...] = ()  # the first record's columns
+    fields: dict[str, list[str]] = field(default_factory=dict)  # "" where a row lacks one
+    partial: set[str] = field(default_factory=set)  # roles that only some rows have
+    batches: list[Batch] = field(default_factory=list)  # only if the records were kept
+    starts: list[int] = field(default_factory=lambda: [0])  # of each batch, then the total
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def batch_of(self, row: int) -> int:
+        return bisect_right(self.starts, row) - 1
+
+
+def read_table(source: Source, fields: Sequence[Field], *, keep_records: bool = False) -> Table:
+    """Read everything. Keep the records if rows will be written out again."""
+    table = Table(source.name())
+    for batch in track(Reader(source, fields).batches(), "reading"):
+        if not table.names:
+            table.format, table.names = batch.format, next(iter(batch.shapes()), ())
+        for role in batch.fields.keys() - table.fields.keys():
+            table.fields[role] = [""] * len(table)
+            table.partial.update([role] if len(table) else [])
+        for role, values in table.fields.items():
+            values += batch.fields.get(role) or [""] * len(batch)
+            table.partial.update([role] if len(batch) and role not in batch.fields else [])
+        table.starts.append(len(table) + len(batch))
+        if keep_records:
+            table.batches.append(batch)
+    for wanted in unmet(fields, set(table.fields)):
+        if len(table):
+            raise CallclassError(f"{table.name}: {wanted.missing(table.names, 'key')}")
+        table.fields[wanted.role] = []
+    return table

@@ -1,0 +1,109 @@
+"""What TSV, CSV and plain lines share: named columns of cells."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from callclass.records.batch import BadRow, Batch, Format, Parsed, Parser, chosen, rows_except
+from callclass.records.fields import Field, column_key, readable, unmet
+from callclass.records.quoting import unquoted
+
+
+@dataclass(frozen=True)
+class TableBatch(Batch):
+    names: tuple[str, ...]
+    cells: list[list[str]]  # by column; TSV cells keep their quotes
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return replace(super().take(rows), cells=[chosen(cells, rows) for cells in self.cells])
+
+    def shapes(self) -> dict[tuple[str, ...], int]:
+        return {self.names: 0}
+
+    def values(self, position: int) -> list[str]:
+        cells = self.cells[position]
+        return unquoted(cells) if self.format == "tsv" else cells
+
+    def columns(self) -> list[tuple[str, list[str]]]:
+        return [(name, self.values(position)) for position, name in enumerate(self.names)]
+
+    def without(self, name: str) -> Self:
+        kept = [i for i, own in enumerate(self.names) if column_key(own) != column_key(name)]
+        if len(kept) == len(self.names):
+            return self
+        return replace(self, names=tuple(chosen(self.names, kept)), cells=chosen(self.cells, kept))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Records that have the right number of cells."""
+
+    records: list[str]
+    lines: Sequence[int]
+    cells: list[list[str]]  # by column
+
+
+class TableParser(Parser):
+    def __init__(
+        self,
+        source: str,
+        format: Format,
+        delimiter: str,
+        names: Sequence[str],
+        fields: Sequence[Field],
+    ) -> None:
+        """Raises ColumnError unless `names` is a usable header."""
+        self.source, self.format, self.delimiter = source, format, delimiter
+        self.names = tuple(names)
+        self._positions = {field.role: field.find(names) for field in fields}
+        present = {role for role, positions in self._positions.items() if positions}
+        self._fields = readable(fields, present)
+        if lacking := unmet(fields, {field.role for field in self._fields}):
+            raise lacking[0].missing(names)
+        self._keys = list(map(column_key, names))
+
+    @abstractmethod
+    def split(self, text: str, first_line: int, bad: list[BadRow]) -> Rows:
+        """Cut lines into cells, adding to `bad` the records that cannot be."""
+
+    def parse(self, text: str, first_line: int) -> Parsed:
+        bad: list[BadRow] = []
+        rows = self.split(text, first_line, bad)
+        batch = TableBatch(
+            self.source, self.format, rows.records, rows.lines, {}, self.names, rows.cells
+        )
+        if len(self.names) > 1 and (skipped := self._fillers(batch)):
+            batch = batch.take(rows_except(len(batch), skipped))
+        for field in self._fields:
+            columns = [batch.values(position) for position in self._positions[field.role]]
+            batch.fields[field.role] = field.values(columns)
+        return Parsed([batch], bad)
+
+    def misshapen(self, line: int, record: str, cells: int) -> BadRow:
+        width = len(self.names)
+        advice = (
+            f"put quotes round a value that holds {self.delimiter!r}"
+            if cells > width
+            else "if it is no call, set it aside with --bad-rows FILE"
+        )
+        found = f"{cells} cell{'s' * (cells != 1)}"
+        return BadRow(line, f"{found} where the header has {width}; {advice}", record)
+
+    def _fillers(self, batch: TableBatch) -> list[int]:
+        """The wholly empty rows and the repeats of the header."""
+        # Few rows pass on their first cell, so try that one alone first.
+        firsts, telling = _keys(batch.values(0)), {"", self._keys[0]}
+        if telling.isdisjoint(firsts):
+            return []
+        rows = [row for row, key in enumerate(firsts) if key in telling]
+        suspects = zip(*(_keys(values) for _, values in batch.take(rows).columns()), strict=True)
+        return [
+            row
+            for row, keys in zip(rows, suspects, strict=True)
+            if not any(keys) or list(keys) == self._keys
+        ]
+
+
+def _keys(cells: list[str]) -> list[str]:
+    return list(map(str.casefold, map(str.strip, cells)))

@@ -1,0 +1,56 @@
+"""A workbook's sheet, spelt as CSV so that it follows the rules of every other table."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from io import BytesIO, StringIO
+from itertools import islice
+
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import listed
+from callclass.records.fields import column_key
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
+ENDINGS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
+_ROWS_AT_ONCE = 4096
+
+
+def sheet_as_csv(content: bytes, wanted: str | None, name: str) -> tuple[Iterator[str], list[str]]:
+    """Its blocks of text, and the other sheets' names. The default is the first sheet on show."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        workbook = CalamineWorkbook.from_filelike(BytesIO(content))
+        sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        if wanted is None:
+            found = [each for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        else:
+            found = [each for each in sheets if column_key(each.name) == column_key(wanted)]
+        if not found:
+            names = listed([each.name for each in sheets])
+            raise CallclassError(f"{name}: no such sheet; give --sheet and one of {names}")
+        sheet = workbook.get_sheet_by_name(found[0].name)
+    except CalamineError as error:
+        raise CallclassError(
+            f"{name}: an archive, or a damaged or locked workbook ({error}); unpack it, or save"
+            " it again without a password"
+        ) from None
+    others = [each.name for each in sheets if each.name != sheet.name]
+    return _as_csv(sheet.iter_rows() if sheet.height else iter([])), others
+
+
+def _as_csv(rows: Iterator[Sequence[object]]) -> Iterator[str]:
+    while block := list(islice(rows, _ROWS_AT_ONCE)):
+        text = StringIO()
+        csv.writer(text).writerows([_spelt(cell) for cell in row] for row in block)
+        yield text.getvalue()
+    yield ""
+
+
+def _spelt(cell: object) -> str:
+    """As a spreadsheet shows it by default: it keeps every number as a float."""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)

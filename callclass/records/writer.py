@@ -1,0 +1,211 @@
+"""Rows out: each input record with new columns after it, or a table made from nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, repeat
+from json.encoder import encode_basestring
+from typing import TypeAlias
+
+from callclass.core import numbers
+from callclass.core.files import Sink, ending
+from callclass.records.batch import FORMAT_OF_ENDING, Batch, Format, chosen
+from callclass.records.csv_format import csv_records
+from callclass.records.fields import column_key
+from callclass.records.jsonl_format import places
+from callclass.records.quoting import on_one_line, tsv_cells
+from callclass.records.table import Table
+from callclass.records.tabular import TableBatch
+
+_ROWS_AT_ONCE = 1 << 14
+
+
+class Numbers(list[str]):
+    """A column that is already spelt, and that JSON takes without quotes. Empty means null."""
+
+
+Columns: TypeAlias = Mapping[str, list[str]]
+# What records are made of, in order: a value for each row, or one string for them all.
+Pieces: TypeAlias = list[list[str] | str]
+
+
+@dataclass(frozen=True)
+class Destination:
+    """An open output, and what the output options say."""
+
+    sink: Sink
+    to: Format | None = None
+    header: bool = True
+
+    def format_for(self, input_format: Format) -> Format:
+        by_input: Format = "jsonl" if input_format == "jsonl" else "tsv"
+        return self.to or FORMAT_OF_ENDING.get(ending(self.sink.path), by_input)
+
+
+class RowWriter:
+    """The first batch fixes the format and the columns. Rendering writes nothing."""
+
+    def __init__(self, destination: Destination, first: Batch, added: Columns) -> None:
+        self._format = destination.format_for(first.format)
+        self._names = next(iter(first.shapes()), ())
+        names = [*self._names, *added]
+        _check_unused(first, added)
+        has_header = destination.header and self._format != "jsonl" and bool(self._names)
+        header = _delimited(self._format, [[name] for name in names]) if has_header else []
+        self.opening = _start(self._format) + _encoded(_interleaved(header, 1))
+
+    def render(self, batch: Batch, added: Columns) -> bytes:
+        return _encoded(_interleaved(self._pieces(batch, added), len(batch)))
+
+    def records(self, batch: Batch, added: Columns) -> list[str]:
+        """Each row by itself, to be put in another order."""
+        pieces = (
+            repeat(p, len(batch)) if isinstance(p, str) else p for p in self._pieces(batch, added)
+        )
+        return list(map("".join, zip(*pieces, strict=True)))
+
+    def _pieces(self, batch: Batch, added: Columns) -> Pieces:
+        _check_unused(batch, added)
+        if self._format == "jsonl":
+            return _json_pieces(batch, added)
+        if self._format == "csv":
+            return [csv_records([*self._aligned(batch), *added.values()]), "\n"]
+        spelt = (
+            cells if isinstance(cells, Numbers) else tsv_cells(cells) for cells in added.values()
+        )
+        return _tabbed([*self._aligned(batch, as_tsv=True), *spelt])
+
+    def _aligned(self, batch: Batch, *, as_tsv: bool = False) -> list[list[str]]:
+        """The batch's columns, in the order of the first record's."""
+        if as_tsv and isinstance(batch, TableBatch) and batch.format == "tsv":
+            columns = list(zip(batch.names, map(on_one_line, batch.cells), strict=True))
+        else:
+            columns = [(n, tsv_cells(cells) if as_tsv else cells) for n, cells in batch.columns()]
+        wanted = places(self._names)
+        for shape, row in batch.shapes().items():
+            for place, name in zip(places(shape), shape, strict=True):
+                if place not in wanted:
+                    raise batch.error(
+                        row, f"the first record has no column {name!r}; give --to jsonl to keep it"
+                    )
+        found = dict(zip(places([name for name, _ in columns]), columns, strict=True))
+        return [found[place][1] if place in found else [""] * len(batch) for place in wanted]
+
+
+def write_rows(
+    destination: Destination, table: Table, rows: Sequence[int], added: Columns | None = None
+) -> None:
+    """Write some rows of a table that kept its records. `added` has a value for each of those."""
+    added = added or {}
+    first = next((batch for batch in table.batches if batch.shapes()), None)
+    if first is None:
+        return
+    writer = RowWriter(destination, first, added)
+    destination.sink.write(writer.opening)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = range(start, min(start + _ROWS_AT_ONCE, len(rows)))
+        records = [""] * len(part)
+        for index, group in groupby(
+            sorted(part, key=rows.__getitem__), lambda place: table.batch_of(rows[place])
+        ):
+            own = list(group)
+            batch = table.batches[index].take([rows[place] - table.starts[index] for place in own])
+            columns = {name: type(cells)(chosen(cells, own)) for name, cells in added.items()}
+            for place, record in zip(own, writer.records(batch, columns), strict=True):
+                records[place - start] = record
+        destination.sink.write(_encoded("".join(records)))
+
+
+def write_table(
+    destination: Destination,
+    columns: Mapping[str, Sequence[object]],
+    input_format: Format = "tsv",
+    *,
+    continued: bool = False,
+) -> None:
+    """Write a result table. Floats get four decimals; None and NaN are empty, or null in JSON."""
+    format = destination.format_for(input_format)
+    has_header = destination.header and not continued
+    rows = len(next(iter(columns.values())))
+    if format == "jsonl":
+        spelt = {name: Numbers(map(_json_cell, cells)) for name, cells in columns.items()}
+        pieces = _members("{", spelt)
+    else:
+        header = [[name] * has_header for name in columns]
+        cells = [
+            [*top, *map(_cell, rest)] for top, rest in zip(header, columns.values(), strict=True)
+        ]
+        pieces, rows = _delimited(format, cells), rows + has_header
+    destination.sink.write(
+        (b"" if continued else _start(format)) + _encoded(_interleaved(pieces, rows))
+    )
+
+
+def _interleaved(pieces: Pieces, rows: int) -> str:
+    row = [piece if isinstance(piece, str) else "" for piece in pieces]
+    flat = row * rows
+    for place, piece in enumerate(pieces):
+        if not isinstance(piece, str):
+            flat[place :: len(pieces)] = piece
+    return "".join(flat)
+
+
+def _encoded(text: str) -> bytes:
+    # JSON can spell half a surrogate pair, which UTF-8 cannot: that keeps its escape.
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return numbers.spelt(value)
+    return "" if value is None else str(value)
+
+
+def _json_cell(value: object) -> str:
+    return encode_basestring(value) if isinstance(value, str) else _cell(value)
+
+
+def _delimited(format: Format, columns: list[list[str]]) -> Pieces:
+    return [csv_records(columns), "\n"] if format == "csv" else _tabbed(map(tsv_cells, columns))
+
+
+def _tabbed(columns: Iterable[list[str]]) -> Pieces:
+    pieces: Pieces = []
+    for cells in columns:
+        pieces += [cells, "\t"]
+    return [*pieces[:-1], "\n"]
+
+
+def _json_pieces(batch: Batch, added: Columns) -> Pieces:
+    if batch.format == "jsonl":
+        return [list(map(str.removesuffix, batch.records, repeat("}"))), *_members(", ", added)]
+    own = {name or f"column_{i}": cells for i, (name, cells) in enumerate(batch.columns(), 1)}
+    if len(own) < len(next(iter(batch.shapes()))):
+        raise batch.error(0, "two columns have one name, which JSON cannot hold; rename one")
+    return _members("{", {**own, **added})
+
+
+def _members(opening: str, columns: Columns) -> Pieces:
+    """The rest of a JSON object."""
+    pieces: Pieces = []
+    for name, cells in columns.items():
+        if isinstance(cells, Numbers):
+            values = cells if all(cells) else [cell or "null" for cell in cells]
+        else:
+            values = list(map(encode_basestring, cells))
+        pieces += [f"{', ' if pieces else opening}{encode_basestring(name)}: ", values]
+    return [*pieces, "}\n"]
+
+
+def _check_unused(batch: Batch, added: Columns) -> None:
+    keys = set(map(column_key, added))
+    for shape, row in batch.shapes().items():
+        for name in shape:
+            if column_key(name) in keys:
+                raise batch.error(
+                    row, f"there is already a column {name!r}; give --prefix to name the new ones"
+                )
+
+
+def _start(format: Format) -> bytes:
+    """Excel needs a BOM to read CSV as UTF-8."""
+    return "\ufeff".encode() if format == "csv" else b""

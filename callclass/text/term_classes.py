@@ -1,0 +1,61 @@
+"""Features from fuzzy term classes: F = BW · M, a bag of words times the membership matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from callclass.core.arrays import Floats, filter_runs, look_up, offsets_of, owners, positions_of
+from callclass.core.stored import Arrays, Stored, string_array
+from callclass.text.terms import NGrams, Terms
+from callclass.text.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class TermClasses:
+    words: list[str]
+    clusters: list[str]
+    memberships: Floats  # words x clusters
+
+    def terms(self, tokens: Tokens) -> Terms:
+        """A term for each class, named `class=NAME`.
+
+        A text with no word in any class keeps its own words, or one such as "operator", which
+        only ever occurs alone, would be lost.
+        """
+        from scipy.sparse import csr_array  # no other step of a recipe needs scipy
+
+        bag = tokens.bag()
+        rows = look_up(self._rows, bag.words).take(bag.ids)
+        known = rows >= 0
+        bags = csr_array(
+            (np.ones(known.sum(), dtype=np.float32), rows[known], filter_runs(bag.offsets, known)),
+            shape=(len(bag), len(self.words)),
+        )
+        sums = np.asarray(bags @ self.memberships)
+        class_rows, classes = np.nonzero(sums)
+        word_rows = owners(bag.offsets)
+        lone = np.bincount(class_rows, minlength=len(bag))[word_rows] == 0
+        entry_rows = np.concatenate([class_rows, word_rows[lone]])
+        order = np.argsort(entry_rows, kind="stable")
+        ids = np.concatenate([classes + len(bag.words), bag.ids[lone]]).astype(np.int32)
+        values = np.concatenate([sums[class_rows, classes], np.ones(lone.sum(), dtype=np.float32)])
+        offsets = offsets_of(np.bincount(entry_rows, minlength=len(bag)))
+        names = [f"class={cluster}" for cluster in self.clusters]
+        return Terms([*bag.words, *names], (NGrams(ids[None, order], values[order], offsets),))
+
+    def arrays(self) -> Arrays:
+        return {
+            "words": string_array(self.words),
+            "clusters": string_array(self.clusters),
+            "memberships": self.memberships,
+        }
+
+    @staticmethod
+    def restore(stored: Stored) -> "TermClasses":
+        words, clusters = stored.strings("words"), stored.strings("clusters")
+        return TermClasses(words, clusters, stored.floats("memberships", len(words), len(clusters)))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return positions_of(self.words)

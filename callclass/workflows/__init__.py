@@ -1,1 +1,0 @@
-"""Whole jobs, joined from the parts below them."""
