@@ -85,16 +85,16 @@ class SubwordMaxEnt(Classifier):
         passes = settings.whole("passes") or int(suited)
         steps = passes * steps_a_pass
         batches = _batches(features, examples.labels, rows, weights, size, passes, random)
-        for step, batch in enumerate(track(batches, "training", steps)):
+        for step, (phrases, words, labels, shares) in enumerate(track(batches, "training", steps)):
             rate = first_rate * (1 - (1 - LAST_RATE_SHARE) * step / steps)
-            term_columns, term_rows = _compact(batch.terms, terms.places)
-            word_columns, word_rows = _compact(batch.words, word_places)
+            term_columns, term_rows = _compact(phrases, terms.places)
+            word_columns, word_rows = _compact(words, word_places)
             letter_columns, letter_rows = _compact(spellings[word_columns], letters.places)
             term_weights, letter_weights = terms.get(term_columns), letters.get(letter_columns)
             scores = term_rows @ term_weights + word_rows @ (letter_rows @ letter_weights)
             scores += bias.weights
-            scores[np.arange(len(scores)), batch.labels] -= margin
-            slopes = softmax_loss_in_place(scores, batch.labels, batch.weights)[1]
+            scores[np.arange(len(scores)), labels] -= margin
+            slopes = softmax_loss_in_place(scores, labels, shares)[1]
             terms.step(term_columns, term_weights, term_rows.T @ slopes, rate)
             letters.step(
                 letter_columns, letter_weights, letter_rows.T @ (word_rows.T @ slopes), rate
@@ -134,14 +134,6 @@ class _Adagrad:
         self.weights[rows] = current
 
 
-@dataclass(frozen=True)
-class _Batch:
-    terms: Sparse
-    words: Sparse
-    labels: Ints
-    weights: Floats
-
-
 def _spread(weights: Floats) -> tuple[Ints, Floats]:
     """Visit a heavy row several times a pass, so that no one step rests on it alone."""
     weights = weights / np.median(weights)
@@ -158,7 +150,7 @@ def _batches(
     size: int,
     passes: int,
     random: np.random.Generator,
-) -> Iterator[_Batch]:
+) -> Iterator[tuple[Sparse, Sparse, Ints, Floats]]:
     dropout = for_size(len(labels), DROPOUT)
     stretch = _GATHERED_ROWS // size * size
     for _ in range(passes):
@@ -172,7 +164,7 @@ def _batches(
             own, shares = labels[rows[visits]], weights[visits]
             for start in range(0, len(visits), size):
                 part = slice(start, start + size)
-                yield _Batch(terms[part], words[part], own[part], shares[part])
+                yield terms[part], words[part], own[part], shares[part]
 
 
 def _compact(matrix: Sparse, places: Ints) -> tuple[Ints, Sparse]:

@@ -71,6 +71,8 @@ def row_blocks(rows: int, width: int, cells: int = 1 << 20) -> Iterator[slice]:
 
 def run_blocks(offsets: Ints, size: int) -> Iterator[slice]:
     """Slices of whole runs, each holding about `size` positions. There is always one."""
+    if offsets[-1] <= size:
+        return iter([slice(0, len(offsets) - 1)])
     cuts = offsets[:-1].searchsorted(np.arange(size, offsets[-1], size)).tolist()
     runs = len(offsets) - 1
     starts = sorted({0, *cuts} - {runs}) or [0]
@@ -79,9 +81,12 @@ def run_blocks(offsets: Ints, size: int) -> Iterator[slice]:
 
 def run_sums(values: Array, offsets: Ints) -> Array:
     """The sum of each run, added up apart from the other runs."""
-    sums = np.zeros(len(offsets) - 1, dtype=values.dtype)
     filled = (offsets[1:] > offsets[:-1]).nonzero()[0]
-    sums[filled] = np.add.reduceat(values, offsets[filled])
+    own: Array = np.add.reduceat(values, offsets[filled], dtype=values.dtype)
+    if len(filled) == len(offsets) - 1:
+        return own
+    sums = np.zeros(len(offsets) - 1, dtype=values.dtype)
+    sums[filled] = own
     return sums
 
 

@@ -8,6 +8,7 @@ from callclass.core.arrays import Ints, Keys
 
 # Model files hold keys made with this odd constant, so it can never change.
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_NO_SYMBOLS = np.full(1, MULTIPLIER)
 
 
 def chain(keys: Keys, symbols: Ints) -> Keys:
@@ -19,7 +20,7 @@ def chain(keys: Keys, symbols: Ints) -> Keys:
 
 def sequence_keys(positions: Iterable[Ints]) -> Keys:
     """One key for each column of equally long rows of symbols."""
-    keys = np.full(1, MULTIPLIER)
+    keys = _NO_SYMBOLS
     for symbols in positions:
         keys = chain(keys, symbols)
     return keys
@@ -27,7 +28,7 @@ def sequence_keys(positions: Iterable[Ints]) -> Keys:
 
 def scrambled(keys: Keys) -> Keys:
     """A one-to-one mix, after which sums of keys no longer cancel."""
-    mixed = keys >> np.uint64(32)
+    mixed = keys >> 32
     mixed ^= keys
     mixed *= MULTIPLIER
     return mixed
@@ -35,15 +36,15 @@ def scrambled(keys: Keys) -> Keys:
 
 def _slots(keys: Keys, bits: int) -> Ints:
     mixed = scrambled(keys)
-    mixed >>= np.uint64(64 - bits)
+    mixed >>= 64 - bits
     return mixed.view(np.int64)
 
 
 def distinct(keys: Keys) -> tuple[Ints, Ints]:
     """One position for each distinct key, ascending, and each key's index among those."""
-    bits = max(4, len(keys).bit_length())
+    bits = max(10, len(keys).bit_length())
     table = np.empty(1 << bits, dtype=np.int32)
-    pending = np.arange(len(keys), dtype=np.int32)
+    pending = positions = np.arange(len(keys), dtype=np.int32)
     chosen = np.empty(len(keys), dtype=np.int32)
     remaining = salted = keys
     while len(pending):
@@ -54,7 +55,7 @@ def distinct(keys: Keys) -> tuple[Ints, Ints]:
         chosen[pending] = winners
         lost = (keys.take(winners) != remaining).nonzero()[0]
         pending, remaining, salted = pending[lost], remaining[lost], salted[lost] * MULTIPLIER
-    firsts = (chosen == np.arange(len(keys), dtype=np.int32)).nonzero()[0]
+    firsts = (chosen == positions).nonzero()[0]
     table[firsts] = np.arange(len(firsts))
     return firsts, table.take(chosen)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias, TypeVar
 
 from callclass.core.errors import CallclassError
@@ -64,12 +64,6 @@ class BadRow:
     record: str
 
 
-@dataclass(frozen=True)
-class Parsed:
-    batches: list[Batch]
-    bad: list[BadRow] = field(default_factory=list)
-
-
 class Parser(ABC):
     """Reads whole records of one file, whose header has been dealt with."""
 
@@ -77,7 +71,8 @@ class Parser(ABC):
     format: Format
 
     @abstractmethod
-    def parse(self, text: str, first_line: int) -> Parsed: ...
+    def parse(self, text: str, first_line: int, bad: list[BadRow]) -> list[Batch]:
+        """The records, less those that it adds to `bad`."""
 
     def whole_records(self, text: str, paused: bool) -> int:
         """How many characters hold only finished records. If `paused`, no more is at hand."""

@@ -9,7 +9,7 @@ from callclass.records.batch import BadRow
 from callclass.records.blocks import lines_of, whole_lines
 from callclass.records.fields import Field
 from callclass.records.quoting import guarded, unguarded
-from callclass.records.tabular import Rows, TableParser
+from callclass.records.tabular import TableBatch, TableParser
 
 _QUOTE_ADVICE = 'a quote is not closed, or text follows it; write an inner quote as ""'
 
@@ -57,7 +57,7 @@ class CsvParser(TableParser):
                 return sum(map(len, lines[:start]))
         return len(text)
 
-    def split(self, text: str, first_line: int, bad: list[BadRow]) -> Rows:
+    def split(self, text: str, first_line: int, bad: list[BadRow]) -> TableBatch:
         lines = lines_of(text)
         width = len(self.names)
         records, numbers, rows = [], [], []
@@ -73,7 +73,7 @@ class CsvParser(TableParser):
             elif any(map(str.strip, cells)):
                 bad.append(self.misshapen(first_line + start, record, len(cells)))
         columns = zip(*rows, strict=True) if rows else [()] * width
-        return Rows(records, numbers, [unguarded(list(column)) for column in columns])
+        return self.batch(records, numbers, [unguarded(list(column)) for column in columns])
 
     def _scan(self, lines: list[str]) -> Iterator[tuple[int, int, list[str] | bool | None]]:
         """Each record's lines and its cells: False if misquoted, None if it may yet be closed.

@@ -45,10 +45,10 @@ def run_filter(
 
     def answer(chunk: Chunk) -> _Answer:
         nonlocal writer
-        parsed = chunk.parse()
+        batches, bad = chunk.parse()
         output, failure = [], None
         try:
-            for batch in parsed.batches:
+            for batch in batches:
                 added = annotate(batch)
                 rest = batch.without(replacing) if replacing else batch
                 if writer is None:
@@ -57,8 +57,8 @@ def run_filter(
                 output.append(writer.render(rest, added))
         except CallclassError as error:
             failure = error
-        good = sum(map(len, parsed.batches))
-        return _Answer(chunk.parser.source, b"".join(output), good, parsed.bad, failure)
+        good = sum(map(len, batches))
+        return _Answer(chunk.parser.source, b"".join(output), good, bad, failure)
 
     def deliver(answers: Sequence[_Answer]) -> None:
         for each in answers:

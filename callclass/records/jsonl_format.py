@@ -8,7 +8,7 @@ from itertools import groupby, repeat
 from operator import itemgetter
 from typing import Any, Self
 
-from callclass.records.batch import BadRow, Batch, Parsed, Parser, chosen, rows_except
+from callclass.records.batch import BadRow, Batch, Parser, chosen, rows_except
 from callclass.records.fields import (
     ColumnError,
     Field,
@@ -98,8 +98,7 @@ class JsonlParser(Parser):
     def __init__(self, source: str, fields: Sequence[Field]) -> None:
         self.source, self.format, self._fields = source, "jsonl", fields
 
-    def parse(self, text: str, first_line: int) -> Parsed:
-        bad: list[BadRow] = []
+    def parse(self, text: str, first_line: int, bad: list[BadRow]) -> list[Batch]:
         records, lines, objects = split_objects(text, first_line, bad)
         batch = JsonBatch(
             self.source, "jsonl", records, lines, {}, objects, list(map(tuple, objects))
@@ -129,7 +128,7 @@ class JsonlParser(Parser):
                 BadRow(batch.lines[row], why, batch.records[row]) for row, why in problems.items()
             )
             batch = batch.take(rows_except(len(batch), problems))
-        return Parsed(_runs_of_equal_roles(batch, roles_of), bad)
+        return _runs_of_equal_roles(batch, roles_of)
 
     def whole_records(self, text: str, paused: bool) -> int:
         return whole_objects(text)

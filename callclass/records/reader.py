@@ -7,7 +7,7 @@ from itertools import chain
 from callclass.core.errors import CallclassError
 from callclass.core.files import input_name, open_input
 from callclass.records.bad_rows import MostlyBadError
-from callclass.records.batch import BadRow, Batch, Parsed, Parser, rows_except
+from callclass.records.batch import BadRow, Batch, Parser, rows_except
 from callclass.records.blocks import (
     MAX_RECORD_BYTES,
     DecodingError,
@@ -36,15 +36,14 @@ class Chunk:
     encoding: str | None
     stop_at_bad_row: bool
 
-    def parse(self) -> Parsed:
-        parsed = self.parser.parse(self.text, self.first_line)
+    def parse(self) -> tuple[list[Batch], list[BadRow]]:
+        bad: list[BadRow] = []
+        parsed = self.parser.parse(self.text, self.first_line, bad)
         decoded = is_decoded(self.text)
         problem = undecodable(self.encoding)
-        bad = [
-            row if is_decoded(row.record) else replace(row, problem=problem) for row in parsed.bad
-        ]
+        bad = [row if is_decoded(row.record) else replace(row, problem=problem) for row in bad]
         batches = []
-        for batch in parsed.batches:
+        for batch in parsed:
             faults: dict[int, str] = {}
             for wanted in self.fields:
                 faults.update(wanted.misfits(batch.fields))
@@ -60,8 +59,8 @@ class Chunk:
         if bad and self.stop_at_bad_row:
             # The rows above the fault still come out, wherever the read happened to end.
             cut = [b.take([i for i, n in enumerate(b.lines) if n < bad[0].line]) for b in batches]
-            return Parsed([batch for batch in cut if len(batch)], bad[:1])
-        return Parsed(batches, bad)
+            return [batch for batch in cut if len(batch)], bad[:1]
+        return batches, bad
 
 
 class Reader:
@@ -72,9 +71,9 @@ class Reader:
     def batches(self) -> Iterator[Batch]:
         for chunk in self.chunks():
             if chunk:
-                parsed = chunk.parse()
-                self.account(chunk.parser.source, sum(map(len, parsed.batches)), parsed.bad)
-                yield from parsed.batches
+                batches, bad = chunk.parse()
+                self.account(chunk.parser.source, sum(map(len, batches)), bad)
+                yield from batches
         self.finish()
 
     def chunks(self) -> Iterator[Chunk | None]:

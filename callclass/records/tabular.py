@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from callclass.records.batch import BadRow, Batch, Format, Parsed, Parser, chosen, rows_except
+from callclass.records.batch import BadRow, Batch, Format, Parser, chosen, rows_except
 from callclass.records.fields import Field, column_key, readable, unmet
 from callclass.records.quoting import unquoted
 
@@ -35,15 +35,6 @@ class TableBatch(Batch):
         return replace(self, names=tuple(chosen(self.names, kept)), cells=chosen(self.cells, kept))
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Records that have the right number of cells."""
-
-    records: list[str]
-    lines: Sequence[int]
-    cells: list[list[str]]  # by column
-
-
 class TableParser(Parser):
     def __init__(
         self,
@@ -64,21 +55,20 @@ class TableParser(Parser):
         self._keys = list(map(column_key, names))
 
     @abstractmethod
-    def split(self, text: str, first_line: int, bad: list[BadRow]) -> Rows:
+    def split(self, text: str, first_line: int, bad: list[BadRow]) -> TableBatch:
         """Cut lines into cells, adding to `bad` the records that cannot be."""
 
-    def parse(self, text: str, first_line: int) -> Parsed:
-        bad: list[BadRow] = []
-        rows = self.split(text, first_line, bad)
-        batch = TableBatch(
-            self.source, self.format, rows.records, rows.lines, {}, self.names, rows.cells
-        )
+    def parse(self, text: str, first_line: int, bad: list[BadRow]) -> list[Batch]:
+        batch = self.split(text, first_line, bad)
         if len(self.names) > 1 and (skipped := self._fillers(batch)):
             batch = batch.take(rows_except(len(batch), skipped))
         for field in self._fields:
             columns = [batch.values(position) for position in self._positions[field.role]]
             batch.fields[field.role] = field.values(columns)
-        return Parsed([batch], bad)
+        return [batch]
+
+    def batch(self, records: list[str], lines: Sequence[int], cells: list[list[str]]) -> TableBatch:
+        return TableBatch(self.source, self.format, records, lines, {}, self.names, cells)
 
     def misshapen(self, line: int, record: str, cells: int) -> BadRow:
         width = len(self.names)

@@ -11,7 +11,7 @@ from callclass.records.batch import BadRow, chosen
 from callclass.records.blocks import line_count, lines_of, whole_lines, with_line_feeds
 from callclass.records.fields import Field
 from callclass.records.quoting import QUOTED, UNCLOSED, unquoted
-from callclass.records.tabular import Rows, TableParser
+from callclass.records.tabular import TableBatch, TableParser
 
 _UNCLOSED = re.compile(UNCLOSED)
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n|[\r\n])")
@@ -43,7 +43,7 @@ class TsvParser(TableParser):
                 return start
         return len(text)
 
-    def split(self, text: str, first_line: int, bad: list[BadRow]) -> Rows:
+    def split(self, text: str, first_line: int, bad: list[BadRow]) -> TableBatch:
         quoted = [(start, end, cells) for start, end, cells in self._quoted_records(text) if cells]
         if not quoted:
             return self._split_lines(text, first_line, bad)
@@ -59,9 +59,9 @@ class TsvParser(TableParser):
             for place, column in enumerate(columns):
                 column += above.cells[place] + cells[place : place + 1]
             done, line = end, line + line_count(text[start:end])
-        return Rows(records, lines, columns)
+        return self.batch(records, lines, columns)
 
-    def _split_lines(self, text: str, first_line: int, bad: list[BadRow]) -> Rows:
+    def _split_lines(self, text: str, first_line: int, bad: list[BadRow]) -> TableBatch:
         records = with_line_feeds(text).split("\n")[:-1]
         lines: Sequence[int] = range(first_line, first_line + len(records))
         width = len(self.names)
@@ -75,7 +75,7 @@ class TsvParser(TableParser):
             kept = [row for row, count in enumerate(counts) if count == width - 1]
             records, lines = chosen(records, kept), chosen(lines, kept)
         cells = "\n".join(records).replace(self.delimiter, "\n").split("\n") if records else []
-        return Rows(records, lines, [cells[column::width] for column in range(width)])
+        return self.batch(records, lines, [cells[column::width] for column in range(width)])
 
     def _quoted_records(self, text: str) -> Iterator[tuple[int, int, list[str] | None]]:
         """The records that need their quotes: start, end, and cells, or None if still open."""

@@ -16,6 +16,7 @@ from callclass.core.arrays import (
     owners,
     pooled,
     ranked,
+    run_lengths,
     take_runs,
 )
 from callclass.core.hashing import distinct, sequence_keys
@@ -146,8 +147,11 @@ def _windows(ids: Ints, offsets: Ints, length: int) -> NGrams:
 
 
 def _edged_pairs(tokens: Tokens) -> NGrams:
-    lengths = np.diff(tokens.offsets)
-    filled = np.flatnonzero(lengths)
-    left = np.insert(tokens.ids, tokens.offsets[filled], len(tokens.words))
-    right = np.insert(tokens.ids, tokens.offsets[filled + 1], len(tokens.words) + 1)
-    return counted_once(np.stack([left, right]), offsets_of(lengths + (lengths > 0)))
+    lengths = run_lengths(tokens.offsets)
+    offsets = offsets_of(lengths + (lengths > 0))
+    # A word ends the pair at its own place in the row, and starts the next.
+    places = (offsets - tokens.offsets)[:-1].repeat(lengths) + np.arange(len(tokens.ids))
+    pairs = np.empty((2, offsets[-1]), dtype=tokens.ids.dtype)
+    pairs[0], pairs[1] = len(tokens.words), len(tokens.words) + 1
+    pairs[0, 1:][places] = pairs[1][places] = tokens.ids
+    return counted_once(pairs, offsets)

@@ -59,12 +59,12 @@ class Cutter:
         powers = self._powers_up_to(len(codes) + 1)
         running = codes.astype(np.uint64)
         running *= powers[: len(codes)]
-        np.cumsum(running, out=running)
+        np.add.accumulate(running, out=running)
         sums = running.take(ends - 1) - running.take(starts - 1)
         firsts, ids = distinct(sums * powers.take(len(codes) - starts))
         spans = map(slice, starts[firsts].tolist(), ends[firsts].tolist())
         words = list(map(text.__getitem__, spans))
-        return Tokens(words, ids, np.searchsorted(starts, offsets - offsets[0] + 1))
+        return Tokens(words, ids, starts.searchsorted(offsets - (offsets[0] - 1)))
 
     def _roles_of(self, codes: Array) -> Array:
         roles = self._roles.take(codes)
@@ -83,14 +83,16 @@ class Cutter:
 
 def _spans(roles: Array) -> tuple[Ints, Ints]:
     """Where tokens start and end. The first and the last character are gaps."""
-    joiners = np.flatnonzero(roles == JOINS)
-    between = (roles[joiners - 1] & (INSIDE | CLOSES) == INSIDE) & (roles[joiners + 1] & LETTER > 0)
-    roles[joiners[between]] = INSIDE
+    joiners = (roles == JOINS).nonzero()[0]
+    if len(joiners):
+        follows_word = roles[joiners - 1] & (INSIDE | CLOSES) == INSIDE
+        roles[joiners[follows_word & (roles[joiners + 1] & LETTER > 0)]] = INSIDE
     inside = (roles & INSIDE).view(np.bool_)
-    before, after = roles[:-1], roles[1:]
-    breaks = (after & OPENS > 0) | ((before & CLOSES > 0) & (after & LETTER > 0))
-    starts = np.flatnonzero(inside[1:] & (breaks | ~inside[:-1])) + 1
-    ends = np.flatnonzero(inside[:-1] & (breaks | ~inside[1:])) + 1
+    # Shifted left, one character's CLOSES meets the next one's LETTER.
+    is_joined = roles[1:] & (OPENS | (roles[:-1] & CLOSES) << 1) == 0
+    is_joined &= inside[1:] & inside[:-1]
+    starts = (inside[1:] > is_joined).nonzero()[0] + 1
+    ends = (inside[:-1] > is_joined).nonzero()[0] + 1
     return starts, ends
 
 
