@@ -28,7 +28,7 @@ def sequence_keys(positions: Iterable[Ints]) -> Keys:
 
 def scrambled(keys: Keys) -> Keys:
     """A one-to-one mix, after which sums of keys no longer cancel."""
-    mixed = keys >> 32
+    mixed: Keys = keys >> np.uint64(32)
     mixed ^= keys
     mixed *= MULTIPLIER
     return mixed
