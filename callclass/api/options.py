@@ -34,6 +34,7 @@ def training_options(
     balance: bool = False,
     encoder: str | None = None,
     seed: int = 0,
+    out_of_scope: str | None = None,
     read_recipe: Callable[..., Recipe] = recipe_of,
     read_encoder: "Callable[[str], Encoder]" = open_encoder,
     **text: Any,
@@ -59,4 +60,5 @@ def training_options(
         calibrate,
         read_encoder(encoder) if encoder else None,
         int(_SEED.parse(seed)),
+        out_of_scope,
     )

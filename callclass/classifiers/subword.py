@@ -17,7 +17,7 @@ from callclass.core.arrays import Floats, Ints, Sparse
 from callclass.core.feedback import track
 from callclass.core.softmax import ABSENT, softmax_loss_in_place
 from callclass.core.stored import Arrays, Stored
-from callclass.features.subwords import SubwordRows, SubwordView, for_size
+from callclass.features.subwords import SubwordView, for_size
 from callclass.features.views import Features
 
 # With few rows, and with many. Few rows want a wide margin and even steps, as an SVM would take.
@@ -42,14 +42,12 @@ class SubwordMaxEnt(Classifier):
 
     def scores(self, features: Features) -> Floats:
         rows = features[SubwordView]
-        known = rows.word_columns >= 0
-        word_scores = np.zeros((len(known), len(self.bias)), dtype=np.float32)
-        word_scores[known] = self.word_weights.take(rows.word_columns[known], axis=0)
-        if rows.new_letters is not None:
-            word_scores[rows.new_words] = rows.new_letters @ self.letter_weights
         scores: Floats = rows.phrases @ self.weights
         scores += self.bias
-        scores += rows.words @ word_scores
+        scores += rows.words @ self.word_weights
+        if rows.new:
+            words, letters = rows.new
+            scores += words @ (letters @ self.letter_weights)
         return scores
 
     def arrays(self) -> Arrays:
@@ -67,8 +65,8 @@ class SubwordMaxEnt(Classifier):
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         random = np.random.default_rng(seed)
-        features = examples.features[SubwordView].in_column_order()
-        spellings = features.spellings()
+        features = examples.features[SubwordView]
+        all_words, spellings = features.all_words()
         classes = examples.class_count
         margin, first_rate, squares = (
             for_size(len(examples), s) for s in (MARGIN, RATE, FIRST_SQUARES)
@@ -84,7 +82,9 @@ class SubwordMaxEnt(Classifier):
         suited = np.clip(-(-LEAST_STEPS // steps_a_pass), LEAST_PASSES, MOST_PASSES)
         passes = settings.whole("passes") or int(suited)
         steps = passes * steps_a_pass
-        batches = _batches(features, examples.labels, rows, weights, size, passes, random)
+        batches = _batches(
+            features.phrases, all_words, examples.labels, rows, weights, size, passes, random
+        )
         for step, (phrases, words, labels, shares) in enumerate(track(batches, "training", steps)):
             rate = first_rate * (1 - (1 - LAST_RATE_SHARE) * step / steps)
             term_columns, term_rows = _compact(phrases, terms.places)
@@ -143,7 +143,8 @@ def _spread(weights: Floats) -> tuple[Ints, Floats]:
 
 
 def _batches(
-    features: SubwordRows,
+    phrases: Sparse,
+    all_words: Sparse,
     labels: Ints,
     rows: Ints,
     weights: Floats,
@@ -156,8 +157,7 @@ def _batches(
     for _ in range(passes):
         order = random.permutation(len(rows))
         for visits in np.split(order, range(stretch, len(order), stretch)):
-            gathered = features[rows[visits]]
-            terms, words = gathered.phrases, gathered.words
+            terms, words = phrases[rows[visits]], all_words[rows[visits]]
             for matrix in terms, words:
                 kept = random.random(matrix.nnz, dtype=np.float32) >= dropout
                 matrix.data *= kept / np.float32(1 - dropout)

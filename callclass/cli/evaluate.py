@@ -34,7 +34,7 @@ def _limit(option: str, typed: str) -> tuple[str, float]:
     "--out-of-scope", metavar="LABEL", help="Count accepts and rejects; this label fits no class."
 )
 @click.option(
-    "--target-precision", type=Share(), metavar="P", help="Find the threshold that gives this."
+    "--target-precision", type=Share(), metavar="P", help="Find a threshold that assures this."
 )
 @click.option("--against", metavar="COLUMN", help="Test against another model's predictions.")
 @click.option("--by", metavar="COLUMN", help="Give the table for each value of this column.")
@@ -72,7 +72,7 @@ def evaluate(
     """
     least = [_limit("--min", typed) for typed in minimums]
     most = [_limit("--max", typed) for typed in maximums]
-    for_summary = out_of_scope or against or target_precision is not None
+    for_summary = (out_of_scope and table != "thresholds") or against or target_precision
     if for_summary and table != "summary" and not (least or most):
         raise UsageError("--out-of-scope, --target-precision and --against add to --table summary")
     if by and table == "errors":
@@ -81,6 +81,7 @@ def evaluate(
     from callclass.evaluation.gates import missed_limits
     from callclass.evaluation.outcomes import Outcomes, Result, by_group, metric_table
     from callclass.evaluation.summary import TABLES, summary
+    from callclass.evaluation.thresholds import shortfall
     from callclass.evaluation.unpredicted import note_unpredicted
 
     fields = [source.label(), *prediction_fields(source)]
@@ -92,9 +93,11 @@ def evaluate(
     )
     outcomes, rows = outcomes_of(read)
     stray = None if out_of_scope is None else outcomes.gold_class(out_of_scope)
+    if stray is not None:
+        outcomes = outcomes.never_routing(stray)
     metrics = summary(outcomes, stray, target_precision)
     if math.isnan(metrics.get("threshold", 0)):
-        note(f"no threshold reaches a precision of {target_precision} on these rows")
+        note(shortfall(outcomes, target_precision or 0))
     note_unpredicted(outcomes, stray)
     failures = [
         f"{option} failed: {'; '.join(missed)}"

@@ -13,6 +13,7 @@ import click
 from callclass import __version__
 from callclass.cli import (
     audit,
+    calibrate,
     cluster_terms,
     compare,
     evaluate,
@@ -39,6 +40,7 @@ COMMANDS = (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    calibrate.calibrate,
     cluster_terms.cluster_terms,
     split.split,
     compare.compare,

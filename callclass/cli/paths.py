@@ -11,7 +11,8 @@ from callclass.records import workbook
 FILE = click.Path(readable=False, allow_dash=True)  # a bad path is an I/O error, not bad usage
 OUTPUT_FILE = click.Path(readable=False, allow_dash=True)
 
-_PASS_EVERY_ROW = ("preprocess", "featurize", "predict")
+# What a command may write over, since its result holds all that was there.
+_UPDATES = {**dict.fromkeys(["preprocess", "featurize", "predict"], "the input"), "calibrate": "-m"}
 _MAY_NAME_A_FILE = ("stopwords", "encoder")
 
 
@@ -28,12 +29,8 @@ def check_paths() -> None:
         written = identity(target, 1)
         is_same = written and written == identity(path, 1 if (other, path) in outputs else 0)
         # Appending to its own input, as `>>` does, a filter would never end.
-        keeps_rows = (writer, other) == ("-o", "the input") and target != STANDARD
-        if (
-            is_same
-            and writer != other
-            and not (keeps_rows and context.info_name in _PASS_EVERY_ROW)
-        ):
+        is_update = (writer, other) == ("-o", _UPDATES.get(context.info_name or ""))
+        if is_same and writer != other and not (is_update and target != STANDARD):
             name = next((each for each in (path, target) if each != STANDARD), "its input")
             raise UsageError(f"the output would overwrite {name}; name another file")
 

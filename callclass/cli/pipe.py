@@ -1,5 +1,6 @@
 """The stages of a pipe. Only this file knows that rows may bring tokens or features."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -13,8 +14,8 @@ from callclass.cli.notation import FEATURES_PATTERN, FEATURES_SHAPE, read_featur
 from callclass.core.arrays import Ints, numbered, owners, pick
 from callclass.core.errors import CallclassError
 from callclass.core.limits import MAX_NGRAMS
-from callclass.data.calls import Calls
-from callclass.records.batch import Batch
+from callclass.data.calls import Calls, with_changes
+from callclass.records.batch import Batch, chosen
 from callclass.records.fields import Field, column_key
 from callclass.records.filtering import run_filter
 from callclass.records.source import Source
@@ -58,6 +59,22 @@ class _TokenCalls(Calls):
 
     def followed_by(self, others: Self) -> Self:
         return type(self)(self.texts + others.texts, self.column + others.column)
+
+    def as_texts(self) -> list[str]:
+        return self.texts if any(self.texts) else self.words().strings()
+
+    def reworded(self, texts: Mapping[int, str], recipe: Recipe) -> Self:
+        """A cell is made again, unless a user's filter has changed it: then its words are."""
+        stage: Stage = "features" if isinstance(self, _FeatureCalls) else "tokens"
+        before, after = Calls(chosen(self.as_texts(), list(texts))), Calls(list(texts.values()))
+        spelt = (_spelt(calls, stage, recipe) for calls in (before, after))
+        words = (calls.tokens(recipe).strings() for calls in (before, after))
+        cells = {}
+        for row, old, new, *tokens in zip(texts, *spelt, *words, strict=True):
+            gone = set(tokens[0].split()) - set(tokens[1].split())
+            cells[row] = new if self.column[row] == old else _as_zeros(self.column[row], gone)
+        own = with_changes(self.texts, texts) if any(self.texts) else self.texts
+        return type(self)(own, with_changes(self.column, cells))
 
 
 @dataclass
@@ -103,7 +120,7 @@ class Piped:
     @staticmethod
     def of(fields: Mapping[str, list[str]], name: str, source: Source) -> "Piped":
         """From the values of `call_fields`."""
-        texts, chosen = fields.get("text"), tuple(source.text_columns)
+        texts, named = fields.get("text"), tuple(source.text_columns)
         for family, stage in product(("", _UNPREFIXED), STAGES):
             column, spelt = fields.get(family + stage), set(fields.get(family + "recipe", []))
             is_vouched = any(each.split()[:1] == [FIRST_STEP] for each in spelt)
@@ -112,14 +129,14 @@ class Piped:
             recipe, made_from = _one_recipe(spelt, stage, name)
             if texts and stage == "features" and not (recipe and recipe.ngrams):
                 continue
-            keys = [list(map(column_key, names)) for names in (chosen, made_from or ["text"])]
-            if texts and chosen and keys[0] != keys[1]:
-                return Piped(name, Calls(texts), recipe, chosen)
+            keys = [list(map(column_key, names)) for names in (named, made_from or ["text"])]
+            if texts and named and keys[0] != keys[1]:
+                return Piped(name, Calls(texts), recipe, named)
             kind = _FeatureCalls if stage == "features" else _TokenCalls
             return Piped(
-                name, kind(texts or [""] * len(column), column), recipe, chosen or made_from
+                name, kind(texts or [""] * len(column), column), recipe, named or made_from
             )
-        return Piped(name, Calls(texts or []), None, chosen)
+        return Piped(name, Calls(texts or []), None, named)
 
     @staticmethod
     def of_table(table: Table, source: Source) -> "Piped":
@@ -213,6 +230,11 @@ def _spelt(calls: Calls, stage: Stage, recipe: Recipe) -> list[str]:
     if stage == "tokens":
         return calls.tokens(recipe).strings()
     return write_features(calls.terms(recipe))
+
+
+def _as_zeros(cell: str, words: set[str]) -> str:
+    """Those words of a cell of tokens or features. A value follows a colon, and is no word."""
+    return re.sub(r"(?<![^\s+])[^\s+:]+", lambda word: "0" if word[0] in words else word[0], cell)
 
 
 def _stage_fields(stages: Sequence[Stage], family: str, prefix: str, instead: str) -> list[Field]:

@@ -29,7 +29,10 @@ from callclass.records.writer import Columns, Destination
 )
 @click.option("--explain", is_flag=True, help="Add evidence: the words and pairs that decided.")
 @click.option(
-    "--accept", type=Share(), metavar="P", help=f"Accept at this confidence.  [default: {ACCEPT}]"
+    "--accept",
+    type=Share(),
+    metavar="P",
+    help=f"Accept at this confidence.  [default: the model's, else {ACCEPT}]",
 )
 @click.option(
     "--reject", type=Share(), metavar="P", help=f"Reject below this one.  [default: {REJECT}]"
@@ -60,8 +63,8 @@ def predict(
     from callclass.cli.predictions import prediction_columns
     from callclass.model.routing import Thresholds
 
-    thresholds = Thresholds.of(accept, reject)
     loaded = load(model, encoder=encoder)
+    thresholds = Thresholds.of(accept, reject, loaded.accept)
     source, featuriser = replace(source, usual_text=loaded.text_columns), loaded.featuriser
 
     def annotate(batch: Batch) -> Columns:

@@ -125,4 +125,14 @@ def outcomes_of(table: Table) -> tuple[Outcomes, Ints]:
         decided(table, "accept"),
         classes("rival") if "rival" in table.fields else None,
     )
-    return outcomes.take(rows), rows
+    return outcomes.never_routing(*_junk_classes(table, outcomes)).take(rows), rows
+
+
+def _junk_classes(table: Table, outcomes: Outcomes) -> list[int]:
+    """Those that are always rejected, even when surer than a call that was not."""
+    rejected, confidence = decided(table, "reject"), outcomes.confidence
+    if rejected is None or confidence is None or rejected.all():
+        return []
+    suspects = outcomes.predicted[rejected & (confidence > confidence[~rejected].min())]
+    junk: list[int] = np.setdiff1d(suspects, outcomes.predicted[~rejected]).tolist()
+    return junk

@@ -25,7 +25,8 @@ def report(source: Source, sink: Sink, title: str | None) -> None:
 
     With gold labels it shows the scores, the weakest classes, the most confused pairs and what
     each threshold routes; its two plots need the extra plot. Without, it shows the call reasons,
-    the decisions and the commonest rejected texts. The page quotes callers.
+    the decisions and the commonest rejected texts. The page quotes callers, with their numbers
+    and e-mail addresses masked.
     """
     from callclass.cli.predictions import decided, outcomes_of, prediction_fields
     from callclass.core.arrays import pick

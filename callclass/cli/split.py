@@ -7,7 +7,7 @@ from callclass.cli.paths import OUTPUT_FILE
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.feedback import counted, note
 from callclass.core.files import open_output
-from callclass.records.fields import named_field
+from callclass.records.fields import TEXT_NAMES, Field, named_field
 from callclass.records.source import Source
 from callclass.records.table import Table, read_table
 from callclass.records.writer import Destination, write_rows
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from callclass.core.arrays import Bools
 
 TEST_SHARE = 0.1
+# Only to see whether rows are copies.
+_ANY_TEXT = Field("text", TEXT_NAMES, presence="optional", joins=True)
 
 
 @click.command(
@@ -63,7 +65,9 @@ def split(
         raise UsageError("--per-class goes with neither --group-column nor --test-share")
     with open_output(train) as train_sink, open_output(test) as test_sink:
         group = named_field("group", group_column, "--group-column") if group_column else None
-        table = read_table(source, [group or source.label()], keep_records=True)
+        table = read_table(
+            source, [group] if group else [source.label(), _ANY_TEXT], keep_records=True
+        )
         if not len(table):
             raise CallclassError(f"{table.name}: there are no rows to split")
         share = test_share or TEST_SHARE
@@ -90,6 +94,8 @@ def _by_group(table: Table, share: float, seed: int) -> "Bools":
 
 
 def _by_class(table: Table, share: float, per_class: int | None, seed: int) -> "Bools":
+    from callclass.core.arrays import numbered
+    from callclass.data.copies import note_copies
     from callclass.data.labels import Labels
     from callclass.data.splits import first_of_each_class, stratified_test
 
@@ -100,6 +106,8 @@ def _by_class(table: Table, share: float, per_class: int | None, seed: int) -> "
     if not labelled.all():
         unlabelled = counted(int((~labelled).sum()), "row")
         note(f"{table.name}: {unlabelled} with no label went to the training file")
+    if "text" in table.fields and "text" not in table.partial:
+        note_copies(numbered(table.fields["text"])[1][labelled], labels[labelled], table.name)
     is_test = labelled.copy()
     if per_class:
         is_test[labelled] = ~first_of_each_class(labels[labelled], per_class, seed)

@@ -25,6 +25,7 @@ from callclass.records.source import Source
 )
 @algorithm_options
 @click.option("--no-calibrate", is_flag=True, help="Quicker, but confidences are only rough.")
+@click.option("--out-of-scope", metavar="LABEL", help="Learn this label as junk: always rejected.")
 @learning_options
 @feature_options
 @writes_bytes

@@ -55,10 +55,7 @@ def propagate(rows: Neighbourhood, labels: Ints, hints: Floats) -> Floats:
     """
     class_count = hints.shape[1]
     known = np.flatnonzero(labels != UNLABELLED)
-    examples = np.bincount(labels[known], minlength=class_count)
-    sums = group_sums(rows.vectors[known], labels[known], class_count, np.ones(len(known)))
-    to_examples = rows.vectors @ unit_rows(sums).T * SHARPNESS
-    bonus = np.where(examples > 0, FEW_EXAMPLES_BONUS / np.sqrt(examples.clip(1)), -1e3)
+    to_examples, bonus = likeness(rows.vectors, labels, class_count)
     fixed = (HINT_SHARE * hints + bonus).astype(np.float32)
     sizes = _Sizes(
         np.where(labels == UNLABELLED, rows.calls, 0),
@@ -87,6 +84,15 @@ def propagate(rows: Neighbourhood, labels: Ints, hints: Floats) -> Floats:
         # The examples keep half the say, or a small class drifts into a large one beside it.
         beliefs = spread((to_members + to_examples) / 2)
     return sharpened(beliefs, HONEST_POWER + POWER_BY_LEVELLING * levelling)
+
+
+def likeness(vectors: Floats, labels: Ints, class_count: int) -> tuple[Floats, Floats]:
+    """Each row's score against each class's examples, and what to add for having few of them."""
+    known = np.flatnonzero(labels != UNLABELLED)
+    examples = np.bincount(labels[known], minlength=class_count)
+    sums = group_sums(vectors[known], labels[known], class_count, np.ones(len(known)))
+    bonus = np.where(examples > 0, FEW_EXAMPLES_BONUS / np.sqrt(examples.clip(1)), -1e3)
+    return vectors @ unit_rows(sums).T * SHARPNESS, bonus
 
 
 def sharpened(beliefs: Floats, power: float) -> Floats:

@@ -1,6 +1,6 @@
 """A block of calls: the one kind of input to training and prediction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -54,12 +54,27 @@ class Calls:
     def followed_by(self, others: Self) -> Self:
         return replace(self, texts=self.texts + others.texts, _words=None)
 
+    def as_texts(self) -> list[str]:
+        """The texts, or whatever shows what the calls say."""
+        return self.texts
+
+    def reworded(self, texts: Mapping[int, str], recipe: Recipe) -> Self:
+        """With other `as_texts` in these rows."""
+        return replace(self, texts=with_changes(self.texts, texts), _words=None)
+
     def without_words(self, dropped: Ints) -> Self:
         """Each row less every use of one word, given as an index of `words().words`."""
         words = self.words()
         keep = words.ids != dropped[owners(words.offsets)]
         rest = Tokens(words.words, words.ids[keep], filter_runs(words.offsets, keep))
         return replace(self, texts=rest.strings(), _words=rest)
+
+
+def with_changes(cells: list[str], changes: Mapping[int, str]) -> list[str]:
+    changed = cells.copy()
+    for row, cell in changes.items():
+        changed[row] = cell
+    return changed
 
 
 def as_strings(texts: Iterable[str], argument: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Labelled calls, ready to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,6 +10,7 @@ from callclass.core.arrays import Floats, Ints, Sparse, pick
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
 from callclass.data.calls import Calls
+from callclass.data.copies import original_rows
 from callclass.data.labels import Labels
 
 _HEAVIEST = 1e9
@@ -23,9 +24,9 @@ class Dataset:
     call_of_row: Ints
     names: list[str]  # of the classes
     labels: Ints  # what a row teaches
-    weights: Floats  # and how loudly; positive
+    weights: Floats  # and how loudly; 0 if it is only there to be held out
     # Rows x classes: how many calls of each class a row stands for when it is held out. A guessed
-    # label spreads over several classes.
+    # label spreads over several classes, and over one more column for calls that fit none.
     targets: Sparse
 
     def __len__(self) -> int:
@@ -55,6 +56,23 @@ class Dataset:
     @property
     def has_guesses(self) -> bool:
         return self.targets.nnz > len(self)
+
+    def with_calls(self, calls: Calls) -> "Dataset":
+        """Others in place of `self.calls`, of which some may be equal."""
+        if calls is self.calls:
+            return self
+        distinct, numbers = calls.distinct()
+        return replace(self, calls=distinct, call_of_row=numbers[self.call_of_row])
+
+    def without_copies(self) -> "Dataset":
+        """Copies as one row with their weight. Held out, a row would be known from its copies."""
+        originals = original_rows(self.call_of_row, self.labels)
+        rows = np.flatnonzero(originals == np.arange(len(self)))
+        if len(rows) == len(self):
+            return self
+        return replace(
+            self.take(rows), weights=np.bincount(originals, self.weights)[rows].astype(float)
+        )
 
     def class_rows(self) -> Ints:
         return np.bincount(self.labels, minlength=len(self.names))

@@ -1,6 +1,5 @@
 """Labels that differ only in case, surrounding spaces or Unicode form are one class."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,10 +9,11 @@ from callclass.core.arrays import Ints, numbered, positions_of
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.core.limits import MAX_CLASSES
+from callclass.text.tokeniser import folded
 
 
 def label_key(label: str) -> str:
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", label).casefold()).strip()
+    return folded(label).strip()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Gold labels beside predictions: what every table of scores is made from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -24,6 +24,7 @@ class Outcomes:
     confidence: Floats | None = None
     accepted: Bools | None = None
     rival: Ints | None = None  # another model's predictions
+    routable: Bools | None = None  # all but the rows that no threshold would accept
 
     def __len__(self) -> int:
         return len(self.gold)
@@ -33,11 +34,23 @@ class Outcomes:
         right: Bools = self.gold == self.predicted
         return right
 
+    def confidences(self) -> Floats:
+        if self.confidence is None:
+            raise CallclassError("this needs the confidence column that predict writes")
+        return self.confidence
+
     def gold_class(self, label: str) -> int:
         index = int(matching(self.names, [label])[0])
         if index not in self.gold:
             raise CallclassError(f"no row has the label {label!r}; see the table of classes")
         return index
+
+    def never_routing(self, *labels: int) -> "Outcomes":
+        routable = ~np.isin(self.predicted, labels)
+        if self.routable is not None:
+            routable &= self.routable
+        accepted = None if self.accepted is None else self.accepted & routable
+        return replace(self, accepted=accepted, routable=routable)
 
     def worst_first(self) -> Ints:
         """The wrong rows, the most confident first."""
@@ -54,6 +67,7 @@ class Outcomes:
             None if self.confidence is None else self.confidence[rows],
             None if self.accepted is None else self.accepted[rows],
             None if self.rival is None else self.rival[rows],
+            None if self.routable is None else self.routable[rows],
         )
 
 

@@ -1,4 +1,4 @@
-"""How well confidence serves for routing: thresholds, calibration, and out-of-scope calls."""
+"""How well confidence serves for routing: calibration, and out-of-scope calls."""
 
 import numpy as np
 
@@ -9,52 +9,9 @@ from callclass.evaluation.outcomes import Metrics, Outcomes, Result, share, shar
 CALIBRATION_BINS = 15
 
 
-def confidence_of(outcomes: Outcomes) -> Floats:
-    if outcomes.confidence is None:
-        raise CallclassError("this needs the confidence column that predict writes")
-    return outcomes.confidence
-
-
-def _routed(outcomes: Outcomes, thresholds: Floats) -> tuple[Ints, Floats]:
-    """How many rows reach each threshold, and their precision.
-
-    The decisions are no guide, since the rows may come from runs with different thresholds.
-    """
-    confidence, right = confidence_of(outcomes), outcomes.right
-    routed, correct = (
-        len(values) - np.searchsorted(np.sort(values), thresholds)
-        for values in (confidence, confidence[right])
-    )
-    return routed, shares(correct, routed, undefined=np.nan)
-
-
-def threshold_table(outcomes: Outcomes) -> Result:
-    thresholds = np.arange(100) / 100
-    routed, precision = _routed(outcomes, thresholds)
-    return {
-        "threshold": thresholds.tolist(),
-        "routed_rows": routed.tolist(),
-        "routed_share": (routed / len(outcomes)).tolist(),
-        "precision": precision.tolist(),
-    }
-
-
-def threshold_for(outcomes: Outcomes, target: float) -> Metrics:
-    """The threshold that routes the most rows at this precision. NaN if there is none."""
-    thresholds = np.unique(confidence_of(outcomes))
-    routed, precision = _routed(outcomes, thresholds)
-    best = next(iter(np.flatnonzero(precision >= target)), None)
-    return {
-        "target_precision": target,
-        "threshold": np.nan if best is None else float(thresholds[best]),
-        "routed_share": 0.0 if best is None else share(routed[best], len(outcomes)),
-        "routed_precision": np.nan if best is None else float(precision[best]),
-    }
-
-
 def _bins(outcomes: Outcomes) -> tuple[Ints, Floats, Floats]:
     """Each bin's rows, their total confidence, and how many are right."""
-    confidence = confidence_of(outcomes)
+    confidence = outcomes.confidences()
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
     rows, sure, right = (
         np.bincount(bins, weights, CALIBRATION_BINS)
@@ -93,7 +50,7 @@ def out_of_scope_metrics(outcomes: Outcomes, label: int) -> Metrics:
     """A model that has the label as a class rejects a call by predicting it."""
     if outcomes.accepted is None:
         raise CallclassError("`out_of_scope` needs the decision column that predict writes")
-    confidence = confidence_of(outcomes)
+    confidence = outcomes.confidences()
     in_scope, turned_away = outcomes.gold != label, outcomes.predicted == label
     accepted = outcomes.accepted & ~turned_away
     return {

@@ -7,10 +7,9 @@ from callclass.evaluation.routing import (
     calibration_error,
     calibration_table,
     out_of_scope_metrics,
-    threshold_for,
-    threshold_table,
 )
 from callclass.evaluation.significance import mcnemar, wilson_interval
+from callclass.evaluation.thresholds import threshold_for, threshold_table
 
 TABLES = {
     "classes": class_table,

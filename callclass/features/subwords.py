@@ -8,18 +8,18 @@ score low in every class.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from callclass.core.arrays import Floats, Ints, Sparse, owners, pick, run_lengths, run_sums
+from callclass.core.arrays import Floats, Ints, Sparse, owners, pick, ranked, run_lengths, run_sums
 from callclass.core.hashing import distinct
 from callclass.core.stored import Arrays, Stored, nested
 from callclass.data.calls import Calls
 from callclass.features.letters import Letters, letter_runs
 from callclass.features.views import View
-from callclass.features.vocabulary import Vocabulary, side_by_side, sparse_rows
+from callclass.features.vocabulary import Vocabulary, counted_rows, side_by_side, sparse_rows
 from callclass.text.terms import Terms
 
 FEW_ROWS, MANY_ROWS = 500, 10_000
@@ -27,6 +27,10 @@ WORD_LENGTH = 1.5
 # With few rows, and with many. The fewer there are, the less can be learnt from pairs.
 PHRASE_LENGTH = 0.6, 0.9
 IDF_POWER = 1.0, 0.5  # with many rows, Adagrad favours rare terms already
+SHORTEST_SHARE = 0.02
+_TINY = 1e-12
+# Calls x the words that the vocabulary lacks, and those words x runs of letters.
+NewWords: TypeAlias = "tuple[Sparse, Sparse] | None"
 
 
 def for_size(rows: int, setting: tuple[float, float]) -> float:
@@ -36,32 +40,26 @@ def for_size(rows: int, setting: tuple[float, float]) -> float:
 
 @dataclass(frozen=True)
 class SubwordRows:
+    """In each matrix a row's columns ascend, so its sums do not depend on the other rows."""
+
     phrases: Sparse  # calls x the vocabulary's terms of several words
-    words: Sparse  # calls x their own distinct words
-    word_columns: Ints  # where each of those stands in the vocabulary, or -1
-    new_words: Ints  # those that stand nowhere
-    new_letters: "Sparse | None"  # new words x runs of letters, if there are any
+    words: Sparse  # calls x its words
+    new: NewWords
     view: "SubwordView"
 
     def __getitem__(self, rows: Ints | slice) -> "SubwordRows":
-        return replace(self, phrases=self.phrases[rows], words=self.words[rows])
+        new = self.new and (self.new[0][rows], self.new[1])
+        return SubwordRows(self.phrases[rows], self.words[rows], new, self.view)
 
-    def in_column_order(self) -> "SubwordRows":
-        """The same values, laid out alike however the terms of a row were ordered."""
-        phrases, words = self.phrases.copy(), self.words.copy()
-        phrases.sum_duplicates()
-        words.sum_duplicates()
-        return replace(self, phrases=phrases, words=words)
-
-    def spellings(self) -> Sparse:
-        """`view.spellings` for these calls' own words, of which a new one has only letters."""
-        known, places = self.view.spellings, np.maximum(self.word_columns, 0)
-        if self.new_letters is None:
-            return known[places] if known.shape[0] else known
-        places[self.new_words] = known.shape[0] + np.arange(len(self.new_words))
-        blank: Sparse = csr_array((len(self.new_words), known.shape[0]), dtype=known.dtype)
-        new = side_by_side([blank, self.new_letters], len(self.new_words))
-        return csr_array(vstack([known, new], format="csr"))[places]
+    def all_words(self) -> tuple[Sparse, Sparse]:
+        """Calls x words, known and new; and those words x `view.spellings`' columns."""
+        known = self.view.spellings
+        if self.new is None:
+            return self.words, known
+        words, letters = self.new
+        blank: Sparse = csr_array((words.shape[1], known.shape[0]), dtype=known.dtype)
+        spellings = vstack([known, side_by_side([blank, letters], words.shape[1])], format="csr")
+        return side_by_side([self.words, words], words.shape[0]), csr_array(spellings)
 
 
 @dataclass(frozen=True)
@@ -71,49 +69,67 @@ class SubwordView(View[SubwordRows]):
     letters: Letters
     idf: Floats  # for an unknown term, then for each column
     lengths: Floats  # of the words with their letters, and of each kind of phrase
-    word_squares: Floats  # the squared length of an unknown word alone, then of each known one
+    word_squares: Floats  # the squared length of each known word
+    # A text whose words' squares add up to less is shorter than callers' are, and is not scaled
+    # up as far: one weak word must not speak as loudly as a sentence.
+    least_squares: float = 0.0
 
     @classmethod
     def fit(cls, terms: Terms, vocabulary: Vocabulary, uses: Ints, most_runs: int) -> Self:
         """Learn idf from distinct texts. `uses` counts the rows that have each term."""
-        word_uses = np.bincount(terms.ngrams[0].ids[0], minlength=len(terms.words))
+        singles, rows = terms.ngrams[0], len(terms)
+        word_uses = np.bincount(singles.ids[0], singles.values, len(terms.words))
         keys, offsets = letter_runs(terms.words)
         firsts, numbers = distinct(keys)
         run_uses = np.bincount(numbers, word_uses[owners(offsets)], len(firsts))
         by_use = np.lexsort([keys[firsts], -run_uses])[: min(most_runs, (run_uses > 0).sum())]
-        rows = len(terms)
         letters = Letters(keys[firsts[by_use]], _idf(run_uses[by_use], rows))
         lengths = np.array([WORD_LENGTH, for_size(rows, PHRASE_LENGTH)], dtype=np.float32)
-        return cls.of(vocabulary, letters, _idf(uses, rows), lengths)
+        view = cls.of(vocabulary, letters, _idf(uses, rows), lengths)
+        squares = view._words(terms, vocabulary.word_numbers(terms))[2]
+        return replace(view, least_squares=float(np.quantile(squares, SHORTEST_SHARE)))
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, letters: Letters, idf: Floats, lengths: Floats) -> Self:
-        squares = np.square(idf[: 1 + vocabulary.starts[1]])
-        squares[1:] += letters.of_words(pick(vocabulary.words, vocabulary.ngrams[0][0]))[1]
+        squares = np.square(idf[1 : 1 + vocabulary.starts[1]])
+        squares += letters.of_words(pick(vocabulary.words, vocabulary.ngrams[0][0]))[1]
         return cls(vocabulary, letters, idf, lengths, squares)
 
     def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> SubwordRows:
-        singles, columns = terms.ngrams[0], self.vocabulary.word_columns(numbers)
-        squares = self.word_squares.take(columns + 1)
-        uses = np.bincount(singles.ids[0], minlength=len(columns))
-        new_words, new_letters = ((columns < 0) & (uses > 0)).nonzero()[0], None
-        if len(new_words):
-            new_letters, own = self.letters.of_words(pick(terms.words, new_words))
-            squares[new_words] += own
-        squares = squares.take(singles.ids[0]) * singles.values
-        values = singles.values * _scales(squares, singles.offsets, self.lengths[0])
-        words = sparse_rows(singles.ids[0], values, singles.offsets, len(columns))
+        words, new, squares = self._words(terms, numbers)
+        scales = self.lengths[0] / np.sqrt(np.maximum(squares, self.least_squares or _TINY))
+        for counts in [words, new[0]] if new else [words]:
+            _weigh_in_place(counts, scales.repeat(run_lengths(counts.indptr)))
         phrases = [self._phrases(terms, numbers, n) for n in range(2, len(self._idf_by_length) + 1)]
-        phrase_rows = side_by_side(phrases, len(terms))
-        return SubwordRows(phrase_rows, words, columns, new_words, new_letters, self)
+        return SubwordRows(side_by_side(phrases, len(terms)), words, new, self)
+
+    def _words(self, terms: Terms, numbers: Ints) -> tuple[Sparse, NewWords, Floats]:
+        """Counts of the known words, of the new ones with their letters, and squared lengths."""
+        singles = terms.ngrams[0]
+        columns = self.vocabulary.columns(singles.ids, numbers)
+        words = counted_rows(columns, singles, len(self.word_squares))
+        squares = run_sums(words.data * self.word_squares.take(words.indices), words.indptr)
+        if columns.min(initial=0) == 0:
+            return words, None, squares
+        used = np.bincount(singles.ids[0][columns < 0]).nonzero()[0]
+        spelt, ranks = ranked(pick(terms.words, used))
+        places = np.full(len(numbers), -1, dtype=np.int32)
+        places[used] = ranks
+        new = counted_rows(places.take(singles.ids[0]), singles, len(spelt))
+        letters, own = self.letters.of_words(spelt)
+        squares += run_sums(new.data * (own + self.idf[0] ** 2).take(new.indices), new.indptr)
+        return words, (new, letters), squares
 
     def _phrases(self, terms: Terms, numbers: Ints, length: int) -> Sparse:
         own, known_idf = terms.of_length(length), self._idf_by_length[length - 1]
         columns = self.vocabulary.columns(own.ids, numbers)
-        idf = known_idf.take(columns + 1)
-        values = own.values * idf
-        values *= _scales(values * idf, own.offsets, self.lengths[1])
-        return sparse_rows(columns, values, own.offsets, len(known_idf) - 1)
+        counts = counted_rows(columns, own, len(known_idf))
+        idf = known_idf.take(counts.indices)
+        squares = run_sums(counts.data * idf * idf, counts.indptr)
+        squares += run_sums(own.values * (columns < 0), own.offsets) * self.idf[0] ** 2
+        scales = self.lengths[1] / np.sqrt(np.maximum(squares, _TINY))
+        _weigh_in_place(counts, idf * scales.repeat(run_lengths(counts.indptr)))
+        return counts
 
     @cached_property
     def spellings(self) -> Sparse:
@@ -125,8 +141,7 @@ class SubwordView(View[SubwordRows]):
 
     @cached_property
     def _idf_by_length(self) -> list[Floats]:
-        parts = np.split(self.idf[1:], self.vocabulary.starts[1:-1])
-        return [np.append(self.idf[0], part) for part in parts]
+        return np.split(self.idf[1:], self.vocabulary.starts[1:-1])
 
     def widths(self) -> dict[str, int]:
         words, letters = self.vocabulary.starts[1], len(self.letters.keys)
@@ -134,6 +149,7 @@ class SubwordView(View[SubwordRows]):
 
     def arrays(self) -> Arrays:
         own = {"idf": self.idf, "lengths": self.lengths, "word_squares": self.word_squares}
+        own["least_squares"] = np.array([self.least_squares])
         return {**own, **nested("letters", self.letters.arrays())}
 
     @classmethod
@@ -143,7 +159,8 @@ class SubwordView(View[SubwordRows]):
             Letters.restore(stored.part("letters")),
             stored.floats("idf", len(vocabulary) + 1),
             stored.floats("lengths", 2),
-            stored.floats("word_squares", vocabulary.starts[1] + 1),
+            stored.floats("word_squares", vocabulary.starts[1]),
+            stored.number("least_squares", 0, 1e12),
         )
 
 
@@ -153,7 +170,7 @@ def _idf(uses: Ints | Floats, rows: int) -> Floats:
     return idf
 
 
-def _scales(squares: Floats, offsets: Ints, length: float) -> Floats:
-    """For each entry, the factor that brings its row to `length`."""
-    scales: Floats = length / np.sqrt(np.maximum(run_sums(squares, offsets), 1e-12))
-    return scales.repeat(run_lengths(offsets))
+def _weigh_in_place(counts: Sparse, factors: Floats) -> None:
+    """A term said k times weighs the root of k, as it adds k to the squared length."""
+    np.sqrt(counts.data, out=counts.data)
+    counts.data *= factors

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -18,7 +18,8 @@ from callclass.core.arrays import (
 )
 from callclass.core.hashing import KeyIndex, distinct, sequence_keys
 from callclass.core.stored import Arrays, Stored, require, string_array
-from callclass.text.terms import Terms
+from callclass.text.private import has_long_number, zeros
+from callclass.text.terms import NGrams, Terms
 
 
 def sparse_rows(columns: Ints, values: Floats, offsets: Ints, width: int) -> Sparse:
@@ -29,6 +30,13 @@ def sparse_rows(columns: Ints, values: Floats, offsets: Ints, width: int) -> Spa
         values, columns = values.take(places), columns.take(places)
         offsets = filter_runs(offsets, known)
     return csr_array((values, columns, offsets.astype(np.int32)), shape=(len(offsets) - 1, width))
+
+
+def counted_rows(columns: Ints, ngrams: NGrams, width: int) -> Sparse:
+    """Each row's total for each column, in their order."""
+    counts = sparse_rows(columns, ngrams.values.copy(), ngrams.offsets, width)
+    counts.sum_duplicates()
+    return counts
 
 
 def side_by_side(blocks: list[Sparse], rows: int) -> Sparse:
@@ -63,8 +71,12 @@ class Vocabulary:
         return Vocabulary(words, tuple(kept))
 
     def word_numbers(self, terms: Terms) -> Ints:
-        """Where each of their words stands among ours, or -1."""
-        return look_up(self._word_index, terms.words)
+        """Where each of their words stands among ours, or -1. A new number is its shape."""
+        numbers = look_up(self._word_index, terms.words)
+        new = (numbers < 0).nonzero()[0].tolist()
+        for place in compress(new, map(has_long_number, map(terms.words.__getitem__, new))):
+            numbers[place] = self._word_index.get(zeros(terms.words[place]), -1)
+        return numbers
 
     def word_columns(self, numbers: Ints) -> Ints:
         return self._column_of_word.take(numbers + 1)
@@ -81,11 +93,8 @@ class Vocabulary:
         blocks = []
         for known in self.ngrams:
             own = terms.of_length(len(known))
-            columns = self.columns(own.ids, numbers)
-            blocks.append(sparse_rows(columns, own.values, own.offsets, known.shape[1]))
-        matrix = side_by_side(blocks, len(terms)).copy()
-        matrix.sum_duplicates()
-        return matrix
+            blocks.append(counted_rows(self.columns(own.ids, numbers), own, known.shape[1]))
+        return side_by_side(blocks, len(terms))
 
     def select(self, columns: Ints) -> "Vocabulary":
         """Only these columns, which ascend."""

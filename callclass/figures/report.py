@@ -10,8 +10,9 @@ from callclass.core.arrays import Bools, Ints, pick
 from callclass.core.feedback import counted, note
 from callclass.evaluation.classes import ClassScores, confusion_table
 from callclass.evaluation.outcomes import Outcomes, share
-from callclass.evaluation.routing import calibration_table, threshold_for, threshold_table
+from callclass.evaluation.routing import calibration_table
 from callclass.evaluation.summary import summary
+from callclass.evaluation.thresholds import threshold_for, threshold_table
 from callclass.figures.canvas import NoMatplotlibError
 from callclass.figures.charts import CALIBRATION, THRESHOLDS
 from callclass.figures.page import (
@@ -26,6 +27,7 @@ from callclass.figures.page import (
     tag,
     whole,
 )
+from callclass.text.private import hidden
 
 _LISTED = 10
 _LONGEST_QUOTE = 200
@@ -72,7 +74,7 @@ def traffic_sections(
         for rows, name, what in decisions
     ]
     commonest = Counter(
-        " ".join(text.casefold().split()) for text in pick(texts, np.flatnonzero(rejected))
+        hidden(" ".join(text.casefold().split())) for text in pick(texts, np.flatnonzero(rejected))
     )
     return [
         tag("div", *cards, class_="cards"),
@@ -177,4 +179,5 @@ def _routing(outcomes: Outcomes, calibration_error: float) -> Html:
 def _quote(text: str) -> Html:
     if not text.strip():
         return tag("i", "(no text)")
+    text = hidden(text)
     return tag("q", text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")

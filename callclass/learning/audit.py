@@ -13,7 +13,6 @@ from callclass.evaluation.outcomes import Result
 from callclass.features.bags import BAG_OF_STEMS, bag_keys
 from callclass.learning.options import TrainingOptions
 from callclass.learning.trainer import Trainer
-from callclass.model.calibration import best_temperature
 
 FOLDS = 6
 DISPUTED = 0.1  # the score from which a row is listed
@@ -85,7 +84,7 @@ def _cross_validate(trainer: Trainer, trusted: Bools, seed: int) -> tuple[Ints, 
         temperature = None
         for block in row_blocks(len(rows), classes, 1 << 23):
             held = trainer.held_out(classifier, np.bincount(rows[block], None, len(labels)) > 0)
-            temperature = temperature or best_temperature(held.scores, held.labels, held.weights)
+            temperature = temperature or held.best_temperature()
             winners.append(held.scores.argmax(axis=1))
             own = np.arange(len(held.labels)), held.labels
             chances.append(softmax_in_place(held.scores / temperature)[own])

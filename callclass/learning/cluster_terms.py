@@ -13,6 +13,7 @@ from callclass.core.arrays import Floats, pick, row_blocks
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.data.calls import Calls
+from callclass.data.masking import masked
 from callclass.evaluation.outcomes import Result
 from callclass.text.recipe import Recipe
 
@@ -24,6 +25,7 @@ def cluster_terms(
 ) -> tuple[list[str], Floats]:
     """The terms, commonest first, and their memberships: terms x clusters."""
     distinct, call_of_row = rows.distinct()
+    (distinct,) = masked(recipe, distinct)  # a model will keep these terms
     bags, calls = distinct.tokens(recipe).bag(), np.bincount(call_of_row).astype(np.float64)
     matrix = incidence(bags)
     uses = calls @ matrix

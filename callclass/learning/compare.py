@@ -11,6 +11,7 @@ from callclass.core.errors import CallclassError
 from callclass.core.feedback import note, track
 from callclass.core.numbers import Tiny
 from callclass.data.calls import Calls
+from callclass.data.copies import note_copies
 from callclass.data.dataset import Dataset
 from callclass.data.labels import matching
 from callclass.data.splits import first_of_each_class, nested_order, stratified_folds
@@ -77,6 +78,7 @@ def compare(
 ) -> Result:
     """With neither `test` nor folds, the rows not drawn are tested."""
     dataset = entrants[0].dataset
+    note_copies(dataset.call_of_row, dataset.labels, origin)
     test = test and _in_classes_of(dataset, test)
     for given in filter(None, [test, *(entrant.dataset for entrant in entrants)]):
         given.calls.words()  # once, and outside the timings

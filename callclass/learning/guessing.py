@@ -5,7 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from callclass.classifiers.registry import DEFAULT_ALGORITHM, configure
-from callclass.clustering.propagation import UNLABELLED, Neighbourhood, propagate, sharpened
+from callclass.clustering.propagation import (
+    UNLABELLED,
+    Neighbourhood,
+    likeness,
+    propagate,
+    sharpened,
+)
 from callclass.clustering.text_vectors import text_vectors, with_encoder
 from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.feedback import track
@@ -15,19 +21,20 @@ from callclass.data.splits import first_of_each_class, held_out_folds
 from callclass.features.views import EncoderView
 from callclass.learning.options import TrainingOptions
 from callclass.learning.trainer import Trainer
+from callclass.model.calibration import PULL
+from callclass.model.logistic import fit_rising, sigmoid
 
 MOST_ANCHORS = 20_000
 FOLDS, ENOUGH_HIDDEN = 5, 400
 # With this many hidden labels, their verdict on the beliefs is half heeded.
 HALF_TRUSTED = 30
-# With no label to hide, a misleading example goes unseen. An encoder is seldom misled.
-UNCHECKED_POWER = 0.97
+MIXTURE_STEPS = 200
 
 
 def guess_labels(
     dataset: Dataset, pool: Calls, counts: Floats, options: TrainingOptions
-) -> tuple[Floats, Floats]:
-    """For each call of the pool: how sure the guess is, and the chance of each class."""
+) -> tuple[Floats, Floats, Floats]:
+    """For each call: how sure the guess is, the chance of each class, and that any class fits."""
     anchors, seed = _anchors(dataset, options.seed), options.seed
     calls = anchors.calls.take(anchors.call_of_row).followed_by(pool)
     vectors = text_vectors(calls.tokens(options.recipe), seed)
@@ -40,19 +47,48 @@ def guess_labels(
         vectors = with_encoder(vectors, features[EncoderView])
     rows = Neighbourhood.of(vectors, np.concatenate([anchors.weights, counts]))
 
-    def beliefs_given(shown: Bools) -> Floats:
-        labels = np.full(len(calls), UNLABELLED)
-        labels[: len(anchors)][shown] = anchors.labels[shown]
-        return propagate(rows, labels, hinter.fit(shown).scores(features))
+    def labels_but(hidden: Bools) -> Ints:
+        shown = np.where(hidden, UNLABELLED, anchors.labels)
+        return np.pad(shown, (0, len(pool)), constant_values=UNLABELLED)
 
-    beliefs = beliefs_given(np.ones(len(anchors), dtype=np.bool_))[len(anchors) :]
-    folds = _hidden_folds(anchors.labels, seed) if options.calibrate else []
-    power = 1.0 if options.encoder else UNCHECKED_POWER
-    if folds:
-        trials = [beliefs_given(~hide)[: len(anchors)][hide] for hide in track(folds, "checking")]
-        truth = np.concatenate([anchors.labels[hide] for hide in folds])
-        power = _honest_power(np.concatenate(trials), truth)
-    return beliefs.max(axis=1), sharpened(beliefs, power)
+    def beliefs_without(hidden: Bools) -> Floats:
+        return propagate(rows, labels_but(hidden), hinter.fit(~hidden).scores(features))
+
+    beliefs = beliefs_without(np.zeros(len(anchors), dtype=np.bool_))[len(anchors) :]
+    sureness, folds = beliefs.max(axis=1), _hidden_folds(anchors.labels, seed)
+    if not folds:
+        return sureness, beliefs, np.ones(len(pool))
+    truth = np.concatenate([anchors.labels[hide] for hide in folds])
+    if options.calibrate:
+        trials = [beliefs_without(hide)[: len(anchors)][hide] for hide in track(folds, "checking")]
+        beliefs = sharpened(beliefs, _honest_power(np.concatenate(trials), truth))
+    hidden_scores, pool_scores = [], []
+    for hide in folds:
+        scores = np.add(*likeness(rows.vectors, labels_but(hide), len(anchors.names)))
+        hidden_scores.append(scores[: len(anchors)][hide])
+        pool_scores.append(scores[len(anchors) :].max(axis=1))
+    in_scope = _in_scope(np.concatenate(hidden_scores), truth, np.array(pool_scores), counts)
+    return sureness, beliefs, in_scope
+
+
+def _in_scope(hidden: Floats, truth: Ints, pool: Floats, counts: Floats) -> Floats:
+    """The chance that each call of the pool has one of the labelled reasons.
+
+    A hidden label shows how like some class such a call is, and with its own class taken away,
+    how like some class any other call is. The pool is a mixture of the two, found by EM.
+    """
+    others = np.where(np.arange(hidden.shape[1]) == truth[:, None], -np.inf, hidden)
+    best = np.append(hidden.max(axis=1), others.max(axis=1))
+    centre, is_own = np.median(best), np.arange(len(best)) < len(truth)
+    slope, intercept = fit_rising(
+        (best - centre)[:, None], 1.0 * is_own, np.ones(len(best)), np.zeros(2), PULL
+    )
+    own = sigmoid(slope * (pool - centre) + intercept)
+    share = 0.5
+    for _ in range(MIXTURE_STEPS):
+        chances: Floats = (share * own / (share * own + (1 - share) * (1 - own))).mean(axis=0)
+        share = float(np.average(chances, weights=counts))
+    return chances
 
 
 def _anchors(dataset: Dataset, seed: int) -> Dataset:

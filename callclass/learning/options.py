@@ -21,6 +21,7 @@ class TrainingOptions:
     calibrate: bool = True
     encoder: "Encoder | None" = None
     seed: int = 0
+    out_of_scope: str | None = None  # the label of calls that are never to be routed
 
     @property
     def views(self) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, vstack
 from callclass.core.arrays import Bools, Floats, Ints, places_in_groups, run_sums
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
+from callclass.core.limits import ACCEPT
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
 from callclass.learning.guessing import guess_labels
@@ -17,6 +18,7 @@ MOST_BELIEFS = 1 << 24  # calls x classes
 # A class with this many labelled rows takes half of its guesses: the rest would add only noise.
 WELL_LABELLED = 20
 MOST_BOOST = 10.0
+NOTABLE_STRAYS = 0.2
 
 
 def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dataset:
@@ -41,18 +43,27 @@ def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dat
         note("the pool's new texts share no word with the labelled rows, so it adds nothing")
         return dataset
     unlabelled, usable = pool.take(sample.rows), np.flatnonzero(reachable[dataset.labels])
-    sureness, beliefs = guess_labels(dataset.take(usable), unlabelled, sample.counts, options)
-    kept = _worth_keeping(beliefs.argmax(axis=1), sureness, dataset.class_rows())
+    counts, usable_rows = sample.counts, dataset.take(usable)
+    sureness, beliefs, in_scope = guess_labels(usable_rows, unlabelled, counts, options)
+    fitting, strays = np.flatnonzero(in_scope >= ACCEPT), np.flatnonzero(in_scope < ACCEPT)
+    if (stray_share := 1 - np.average(in_scope, weights=counts)) > NOTABLE_STRAYS:
+        note(f"about {stray_share:.0%} of the pool is unlike every labelled reason, so it is left")
+    guessed = beliefs[fitting].argmax(axis=1)
+    kept = fitting[_worth_keeping(guessed, sureness[fitting], dataset.class_rows())]
     if not len(kept):
-        note("every class has labels enough, so the pool adds nothing")
+        note("no class that needs more rows has any in the pool, so the pool adds nothing")
         return dataset
-    counts = sample.counts[kept]
-    weights = counts * sureness[kept] / sureness[kept].mean()
-    return _joined(dataset, unlabelled.take(kept), weights, beliefs[kept] * counts[:, None])
+    weights = np.zeros(len(counts))
+    weights[kept] = counts[kept] * sureness[kept] / sureness[kept].mean()
+    # As large a share of the strays stays, to show calibration what they look like.
+    drawn = np.random.default_rng(options.seed).random(len(strays)) < len(kept) / len(fitting)
+    rows = np.union1d(kept, strays[drawn])
+    chances = np.column_stack([beliefs[rows] * in_scope[rows, None], 1 - in_scope[rows]])
+    return _joined(dataset, unlabelled.take(rows), weights[rows], chances * counts[rows, None])
 
 
 def _joined(dataset: Dataset, guessed: Calls, weights: Floats, targets: Floats) -> Dataset:
-    own, classes, labels = dataset.labels, len(dataset.names), targets.argmax(axis=1)
+    own, classes, labels = dataset.labels, len(dataset.names), targets[:, :-1].argmax(axis=1)
     counts = dataset.weights / np.median(dataset.weights)
     # A few labels must not drown among many guesses.
     boosts = np.bincount(labels, weights, classes)[own] / np.bincount(own, counts)[own]
@@ -62,7 +73,7 @@ def _joined(dataset: Dataset, guessed: Calls, weights: Floats, targets: Floats) 
         dataset.names,
         np.append(own, labels),
         np.append(counts * np.clip(boosts, 1, MOST_BOOST), weights),
-        csr_array(vstack([certain(own, counts, classes), csr_array(targets)], format="csr")),
+        csr_array(vstack([certain(own, counts, classes + 1), csr_array(targets)], format="csr")),
     )
 
 

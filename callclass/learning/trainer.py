@@ -1,6 +1,7 @@
 """From a data set to a model: featurise once, calibrate on held-out rows, and fit them all."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from callclass.data.splits import held_out_folds
 from callclass.features.featuriser import Featuriser, known_share
 from callclass.features.selection import best_terms
 from callclass.learning.options import TrainingOptions
-from callclass.model.calibration import Calibration, HeldOut
+from callclass.model.calibration import Calibration
+from callclass.model.held_out import HeldOut
 from callclass.model.model import Model
 
 CALIBRATION_FOLDS = 6
@@ -37,41 +39,39 @@ class Trainer:
         self._call_of_example, self._labels = np.divmod(pairs, self._classes)
         # In one order, so that the model does not depend on how the terms were listed.
         self._terms = dataset.calls.terms(options.recipe).with_sorted_words()
-        self.featuriser = Featuriser.fit(
-            options.recipe,
-            options.views,
-            self._terms,
-            self._classes,
-            self._best_terms if options.select else None,
-            options.encoder,
-        )
-        self._features = self.featuriser.transform(dataset.calls, self._terms)
+        self._fit_featuriser(self._everything)
 
     def model(self) -> Model:
         options, dataset = self.options, self.dataset
         folds = list(self._calibration_folds())
         # Tuning on guesses would only reward agreeing with whatever made them.
         if folds and implementation(options.settings.name).needs_tuning and not dataset.has_guesses:
-            parts = []
             # The last fold tunes the classifier, with or without calibration.
-            for held in folds if options.calibrate else folds[-1:]:
-                tuned = self.fit(~held).tuned(self.examples(held))
-                parts += [self.held_out(tuned, held)] if options.calibrate else []
-            classifier = self.fit(self._everything).tuned_like(tuned)
+            trials = [
+                (self._blind_to(held), held) for held in folds[0 if options.calibrate else -1 :]
+            ]
+            tuned = [own.fit(~held).tuned(own.examples(held)) for own, held in trials]
+            classifier = self.fit(self._everything).tuned_like(tuned[-1])
+            # Where there are several, each is scored as another tuned it.
+            parts = [
+                own.held_out(tuned[fold].tuned_like(tuned[fold - 1]), held)
+                for fold, (own, held) in enumerate(trials if options.calibrate else [])
+            ]
         else:
             classifier, parts = with_side_tasks(
-                lambda: self.fit(self._everything),
-                lambda held: self.held_out(self.fit(~held), held),
-                folds if options.calibrate else [],
+                lambda: self.fit(self._everything), self._trial, folds if options.calibrate else []
             )
         held_out = HeldOut.joined(parts) if parts else None
+        calibration = Calibration()
+        if held_out:
+            calibration = Calibration(held_out.best_temperature()).fitted(held_out)
         return Model(
             options.settings.name,
             options.settings.flat(),
             dataset.names,
             self.featuriser,
             classifier,
-            Calibration.fit(held_out),
+            calibration,
             dataset.class_rows(),
             self._facts(held_out),
         )
@@ -126,14 +126,39 @@ class Trainer:
             weights = weights * even / np.where(totals > 0, totals, 1)[labels]
         return np.bincount(self._example_of_row, weights, len(self._labels)).astype(np.float64)
 
-    def _best_terms(self, counts: Sparse) -> Ints:
-        weights, method = self._example_weights(self._everything), str(self.options.select)
-        counts = counts[self._call_of_example]
-        return best_terms(counts, self._labels, weights, self._classes, method, self.options.top)
+    def _fit_featuriser(self, rows: Bools) -> None:
+        """It sees every call, but the labels of only these rows."""
+        options = self.options
+
+        def select(counts: Sparse) -> Ints:
+            examples = counts[self._call_of_example], self._labels, self._example_weights(rows)
+            return best_terms(*examples, self._classes, str(options.select), options.top)
+
+        self.featuriser = Featuriser.fit(
+            options.recipe,
+            options.views,
+            self._terms,
+            self._classes,
+            select if options.select else None,
+            options.encoder,
+        )
+        self._features = self.featuriser.transform(self.dataset.calls, self._terms)
+
+    def _blind_to(self, held: Bools) -> "Trainer":
+        """A trainer whose features owe nothing to these rows' labels."""
+        if not self.options.select:
+            return self
+        blind = copy(self)
+        blind._fit_featuriser(~held)
+        return blind
+
+    def _trial(self, held: Bools) -> HeldOut:
+        blind = self._blind_to(held)
+        return blind.held_out(blind.fit(~held), held)
 
     def _facts(self, held_out: HeldOut | None) -> dict[str, Value]:
         options = self.options
-        facts: dict[str, Value] = {"rows": len(self.dataset), "seed": options.seed}
+        facts: dict[str, Value] = {"seed": options.seed}
         if options.select:
             facts["selection"] = f"{options.select} top {options.top}"
         if options.balance:

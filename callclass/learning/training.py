@@ -2,31 +2,64 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from callclass.classifiers.parameters import Value
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
+from callclass.core.limits import ACCEPT
 from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
+from callclass.data.labels import matching
+from callclass.data.masking import masked
 from callclass.learning.options import TrainingOptions
 from callclass.learning.trainer import Trainer
+from callclass.model.calibration import CHECKABLE_ROWS, ceiling_for
 from callclass.model.model import Model
 
 
 @one_blas_thread()
 def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None) -> Model:
+    if len(dataset.names) < 2:
+        raise CallclassError(
+            f"every row has the label {dataset.names[0]!r}, so every call would get it; add calls"
+            " with another reason, or some that fit none"
+        )
+    junk = None
+    if options.out_of_scope is not None:
+        junk = int(matching(dataset.names, [options.out_of_scope])[0])
+        if junk < 0:
+            raise CallclassError(
+                f"`out_of_scope` is {options.out_of_scope!r}, and no row has that label"
+            )
+    facts: dict[str, Value] = {"rows": len(dataset)}
+    class_rows = dataset.class_rows()
+    calls, *pools = masked(options.recipe, dataset.calls, *[] if pool is None else [pool])
+    dataset = dataset.with_calls(calls).without_copies()
     if not len(dataset.calls.words().ids):
         raise CallclassError("every text is empty, so there is nothing to learn from")
-    if pool is None:
-        trainer = Trainer(dataset, options)
-        if wordless := trainer.wordless_classes():
-            note(f"no example of {listed(wordless)} has a word left to learn from")
-        return trainer.model()
-    from callclass.learning.pool import with_guesses
+    ceiling = ceiling_for(dataset.class_rows())
+    if pools:
+        from callclass.learning.pool import with_guesses
 
-    widened = with_guesses(dataset, pool, options)
-    model = Trainer(widened, options).model()
-    if widened is dataset:
-        return model
-    pool_rows = round(float(widened.targets[len(dataset) :].sum()))
-    facts = {**model.facts, "rows": len(dataset), "pool_rows": pool_rows}
-    return replace(model, class_rows=dataset.class_rows(), facts=facts)
+        labelled, dataset = len(dataset), with_guesses(dataset, pools[0], options)
+        if len(dataset) > labelled:
+            learnt = labelled + np.flatnonzero(dataset.weights[labelled:])
+            facts["pool_rows"] = round(float(dataset.targets[learnt].sum()))
+    trainer = Trainer(dataset, options)
+    if wordless := trainer.wordless_classes():
+        note(f"no example of {listed(wordless)} has a word left to learn from")
+    model = trainer.model()
+    if ceiling < 1 and options.calibrate:
+        note(
+            f"with fewer than {CHECKABLE_ROWS} rows a class, confidence cannot be checked, so it"
+            f" stays under {ACCEPT}; label more, or run calibrate on some live calls"
+        )
+    return replace(
+        model,
+        calibration=replace(model.calibration, ceiling=ceiling),
+        class_rows=class_rows,
+        facts={**facts, **model.facts},
+        out_of_scope=junk,
+    )

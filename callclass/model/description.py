@@ -43,5 +43,11 @@ def describe(model: Model, table: str, top: int) -> Result:
             **encoder,
             **model.classifier.facts(),
             **model.facts,
+            **(
+                {}
+                if model.out_of_scope is None
+                else {"out_of_scope": model.labels[model.out_of_scope]}
+            ),
+            **({} if model.accept is None else {"threshold": model.accept}),
         }
     )

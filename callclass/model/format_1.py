@@ -4,11 +4,14 @@ import re
 
 import numpy as np
 
+from callclass.core.arrays import Array
 from callclass.core.stored import Arrays, Stored, nested, string_array, text_array
 from callclass.features.letters import Letters
 from callclass.features.subwords import SubwordView
 from callclass.features.vocabulary import Vocabulary
+from callclass.model.calibration import ceiling_for
 from callclass.model.container import Header, entry
+from callclass.text.tokeniser import folded
 
 _FUNCTION_WORDS = """a an the and or but so of to in at for from with by about as i i'm me my we our
 you your it it's this that is am are was be been have has do"""
@@ -32,6 +35,9 @@ def migrated(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     }
     arrays["calibration/knots"] = np.array([-1.0, 1.0, 3.0])
     arrays["calibration/mostly_known"] = np.array([0.75])
+    arrays["calibration/ceiling"] = np.array([ceiling_for(Stored(arrays).ints("class_rows", None))])
+    for name in "vocabulary/words", "stop_words":
+        arrays[f"features/{name}"] = _respelt(Stored(arrays).strings(f"features/{name}"))
     arrays["features/bags/stop_words"] = string_array(_FUNCTION_WORDS.split())
     scorer = "classifier"
     if algorithm == "adaboost":
@@ -44,6 +50,16 @@ def migrated(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     if base in ("subword", "blend"):
         arrays |= _with_words_scored(arrays)
     return {**header, "algorithm": algorithm}, arrays
+
+
+def _respelt(words: list[str]) -> Array:
+    """Format 1 kept Arabic's vowel marks and the dot of İ, which no token has any more."""
+    taken = set(words)
+    for place, word in enumerate(words):
+        if not word.isascii() and (plain := folded(word)) not in taken:
+            words[place] = plain
+            taken.add(plain)
+    return string_array(words)
 
 
 def _encoder(identity: Header) -> Arrays:

@@ -32,6 +32,14 @@ def _restore(header: Header, stored: Stored) -> Model:
     require(ALGORITHMS.keys() >= {algorithm, base}, "its algorithm is unknown")
     labels, text_columns = entry(header, "labels", list), entry(header, "text_columns", list)
     require(labels and all(type(n) is str for n in labels + text_columns), "a name is no text")
+    out_of_scope, accept = header.get("out_of_scope"), header.get("accept")
+    require(
+        out_of_scope is None or entry(header, "out_of_scope", int) in range(len(labels)),
+        "no such class",
+    )
+    require(
+        accept is None or 0 <= entry(header, "accept", float) <= 1, "its threshold is out of range"
+    )
     recipe = entry(header, "recipe", str)
     featuriser = Featuriser.restore(stored.part("features"), recipe, views_of(base))
     size = Dimensions(len(labels), **featuriser.widths())
@@ -45,4 +53,6 @@ def _restore(header: Header, stored: Stored) -> Model:
         stored.ints("class_rows", len(labels)),
         entry(header, "facts", dict),
         tuple(text_columns),
+        out_of_scope,
+        accept,
     )

@@ -17,19 +17,19 @@ def fit_rising(
     truth: Floats,
     weights: Floats,
     prior: Floats,
-    pull: Floats,
+    pull: float,
     least_slope: float = 0,
 ) -> Floats:
     """Slopes for the columns of `evidence`, then an intercept, by projected Newton steps.
 
-    Minimises the weighted log loss plus sum(pull * (parameters - prior) ** 2) / 2.
+    Minimises the weighted log loss plus pull * |parameters - prior| ** 2 / 2.
     """
     design = np.column_stack([evidence, np.ones(len(evidence))]).astype(np.float64)
     lowest = np.append(np.full(evidence.shape[1], least_slope), -np.inf)
 
     def loss(parameters: Floats) -> float:
         logits = design @ parameters
-        penalty = pull @ (parameters - prior) ** 2 / 2
+        penalty = pull * np.square(parameters - prior).sum() / 2
         return float(weights @ (np.logaddexp(0, logits) - truth * logits) + penalty)
 
     parameters = prior.astype(np.float64)
@@ -41,7 +41,7 @@ def fit_rising(
         free = (parameters > lowest) | (gradient < 0)
         step = np.zeros(len(parameters))
         step[free] = np.linalg.solve(
-            (curvature + np.diag(pull))[np.ix_(free, free)], gradient[free]
+            (curvature + pull * np.eye(len(prior)))[np.ix_(free, free)], gradient[free]
         )
         for halvings in range(30):
             trial = np.maximum(parameters - step / 2**halvings, lowest)

@@ -53,6 +53,8 @@ class Model:
     class_rows: Ints  # labelled training rows in each class
     facts: Mapping[str, Value]  # about its training
     text_columns: tuple[str, ...] = ()  # where its texts came from, if that was unusual
+    out_of_scope: int | None = None  # the class that is always rejected
+    accept: float | None = None  # a threshold that was found for it
 
     def __repr__(self) -> str:
         return f"<callclass.Model: {self.algorithm}, {len(self.labels)} labels>"
@@ -67,7 +69,9 @@ class Model:
     def predict_all(
         self, texts: Iterable[str], *, accept: float | None = None, reject: float | None = None
     ) -> list[Prediction]:
-        ranking = self.rank(Calls(as_strings(texts, "texts")), Thresholds.of(accept, reject))
+        ranking = self.rank(
+            Calls(as_strings(texts, "texts")), Thresholds.of(accept, reject, self.accept)
+        )
         return list(
             map(
                 Prediction,
@@ -95,7 +99,10 @@ class Model:
                 for name, values in columns.items():
                     values += verdict.columns[name]
         printed = as_printed(confidences)
-        return Ranking(classes, printed, thresholds.decisions(printed[:, 0], familiar), columns)
+        decisions = thresholds.decisions(printed[:, 0], familiar)
+        if self.out_of_scope is not None:
+            decisions[classes[:, 0] == self.out_of_scope] = DECISIONS.index("reject")
+        return Ranking(classes, printed, decisions, columns)
 
     def with_open_encoder(self, place: str | None = None) -> "Model":
         """Ready to predict. `place` says where its encoder is now, if that has moved."""
@@ -117,6 +124,8 @@ class Model:
             "labels": self.labels,
             "text_columns": self.text_columns,
             "facts": self.facts,
+            "out_of_scope": self.out_of_scope,
+            "accept": self.accept,
         }
         arrays = {
             "class_rows": self.class_rows,

@@ -23,12 +23,14 @@ class Thresholds:
     reject: float = REJECT
 
     @staticmethod
-    def of(accept: float | None, reject: float | None) -> "Thresholds":
+    def of(accept: float | None, reject: float | None, stored: float | None) -> "Thresholds":
         """A default gives way to the other threshold, so that either can be set alone."""
         for name, value in ("accept", accept), ("reject", reject):
             if value is not None and not (isinstance(value, int | float) and 0 <= value <= 1):
                 raise UsageError(f"`{name}` is a number from 0 to 1, not {value!r}")
-        accept = max(ACCEPT, reject or 0) if accept is None else accept
+        accept = (
+            max(ACCEPT if stored is None else stored, reject or 0) if accept is None else accept
+        )
         reject = min(REJECT, accept) if reject is None else reject
         if reject > accept:
             raise UsageError("`reject` cannot be above `accept`")

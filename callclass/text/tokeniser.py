@@ -1,7 +1,8 @@
 """Cut texts into tokens, by array operations on the code points of a whole batch.
 
 A word is a run of letters, marks and digits, with inner apostrophes. `?` is a token, and so is
-each character, with its marks, in scripts that are written without spaces.
+each character, with its marks, in scripts that are written without spaces. So is a recogniser's
+tag in brackets, such as [phone ringing], whose words the caller never said.
 """
 
 import itertools
@@ -11,7 +12,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from callclass.core.arrays import Array, Bools, Ints, Keys, lengths_of, offsets_of, run_blocks
+from callclass.core.arrays import (
+    Array,
+    Bools,
+    Ints,
+    Keys,
+    lengths_of,
+    offsets_of,
+    ranges,
+    run_blocks,
+)
 from callclass.core.hashing import MULTIPLIER, distinct
 from callclass.text.tokens import Tokens
 
@@ -24,6 +34,11 @@ BLOCK_CHARACTERS = 1 << 20
 _APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, joiners, direction marks and variation selectors: they do not end a word.
 _INVISIBLE = re.compile("[\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+# Arabic's vowel marks and tatweel, and the dot that İ leaves when its case is folded.
+_OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u065f\u0670]|(?<=i)\u0307")
+_IN_TAG = r"[^\n\[\]<>{}]{1,64}+"
+# With a space inside them, angle brackets are comparisons.
+_TAG = re.compile(rf"\[{_IN_TAG}\]|<(?! ){_IN_TAG}(?<! )>|\{{{_IN_TAG}\}}")
 # Thai and Lao, Myanmar, Khmer, kana, and Han.
 _SPACELESS = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
@@ -37,8 +52,8 @@ def code_points(text: str) -> Array:
 class Cutter:
     """Cuts texts by the role that a function gives each character."""
 
-    def __init__(self, role_of: Callable[[str], int]) -> None:
-        self._role_of = role_of
+    def __init__(self, role_of: Callable[[str], int], *, keeps_tags: bool = False) -> None:
+        self._role_of, self._keeps_tags = role_of, keeps_tags
         self._roles = np.zeros(0x110000, dtype=np.uint8)
         self._powers: Keys = np.ones(0, dtype=np.uint64)
 
@@ -52,9 +67,16 @@ class Cutter:
         )
 
     def _cut_block(self, texts: Sequence[str], offsets: Ints) -> Tokens:
-        text = f" {' '.join(texts)} "
+        text = "\n".join(["", *texts, ""])
         codes = code_points(text)
-        starts, ends = _spans(self._roles_of(codes))
+        roles = self._roles_of(codes)
+        if self._keeps_tags and ("[" in text or "<" in text or "{" in text):
+            starts, ends = (
+                np.array([tag.span() for tag in _TAG.finditer(text)], int).reshape(-1, 2).T
+            )
+            roles[ranges(starts, ends - starts)] = INSIDE
+            roles[starts], roles[ends - 1] = INSIDE | OPENS, INSIDE | CLOSES
+        starts, ends = _spans(roles)
         # A polynomial hash of each token, shifted so that its place in the text cancels out.
         powers = self._powers_up_to(len(codes) + 1)
         running = codes.astype(np.uint64)
@@ -126,18 +148,30 @@ def role_between_spaces(character: str) -> int:
 def normalised(words: list[str]) -> list[str]:
     """One spelling for each word, whatever its case, Unicode form or apostrophe."""
     whole = "".join(words)
-    if whole.isascii() and whole == whole.lower():
+    if "[" in whole or "<" in whole or "{" in whole:
+        words = [_tag(word) if word.startswith(("[", "<", "{")) else word for word in words]
+    elif whole.isascii() and whole == whole.lower():
         return words
     return [word.lower() if word.isascii() else _normalised(word) for word in words]
 
 
+def _tag(typed: str) -> str:
+    """In square brackets, so that none can pass for the mark of a text's start or end."""
+    return f"[{'_'.join(typed[1:-1].split())}]"
+
+
 def _normalised(word: str) -> str:
     word = re.sub(f"[{_APOSTROPHES}]", "'", _INVISIBLE.sub("", word)).replace("؟", "?")
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
-    return folded.replace(" ", "")  # a few ligatures unfold into phrases
+    return folded(word).replace(" ", "")  # a few ligatures unfold into phrases
 
 
-_TEXT = Cutter(_role_in_text)
+def folded(text: str) -> str:
+    """One spelling, whatever its case, Unicode form or optional marks."""
+    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return _OPTIONAL_MARKS.sub("", plain)
+
+
+_TEXT = Cutter(_role_in_text, keeps_tags=True)
 _SPACED = Cutter(role_between_spaces)
 
 

@@ -1,0 +1,192 @@
+"""Measure whether confidence holds on what a phone line brings. Prints Markdown.
+
+    python benchmarks/live_calls.py CORPORA STOP_LIST [--part NAME]... [--validate]
+
+STOP_LIST has a word a line. "Claimed" is the mean confidence of the accepted rows, and "right" is
+their precision. --validate scores rows held out of training, and never opens a test file.
+"""
+
+import argparse
+import random
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+from inputs import Row, read_rows
+from measure import print_table
+
+import callclass
+
+CORPORA = (
+    *("banking77", "clinc150", "multidogo-reasons", "multidogo"),
+    *("dstc2", "mrda", "truevoice-th", "hint3-sofmattress"),
+)
+MOST_POOL = 15_000
+Finding = tuple[str, str]
+
+
+def shuffled(items, seed):
+    return random.Random(seed).sample(items, len(items))
+
+
+def texts(rows):
+    return [text for _, text in rows]
+
+
+def fit(rows, **options):
+    return callclass.train(texts(rows), [label for label, _ in rows], **options)
+
+
+def per_class(rows, count, seed):
+    classes = {}
+    for row in shuffled(rows, seed):
+        classes.setdefault(row[0], []).append(row)
+    return [row for own in classes.values() for row in own[:count]]
+
+
+def accepted(model, some):
+    return 100 * fmean(answer.decision == "accept" for answer in model.predict_all(some))
+
+
+def scores(model, rows):
+    """Percentages, but for the calibration error."""
+    answers = model.predict_all(texts(rows))
+    right = [answer.predicted == label for answer, (label, _) in zip(answers, rows, strict=True)]
+    taken = [row for row, answer in enumerate(answers) if answer.decision == "accept"]
+    gaps = [0.0] * 15
+    for answer, is_right in zip(answers, right, strict=True):
+        gaps[min(14, int(answer.confidence * 15))] += is_right - answer.confidence
+    return {
+        "accuracy": 100 * fmean(right),
+        "accepted": 100 * len(taken) / len(rows),
+        "claimed": 100 * fmean([answers[row].confidence for row in taken] or [0]),
+        "right": 100 * fmean([right[row] for row in taken] or [0]),
+        "error": sum(map(abs, gaps)) / len(rows),
+    }
+
+
+def promise(found):
+    return "{accepted:.0f}% accepted, claimed {claimed:.0f}, right {right:.0f}".format(**found)
+
+
+class Bench:
+    def __init__(self, folder, stop_list=None, validate=False, draws=3):
+        self.folder, self.stop_list, self.validate, self.draws = folder, stop_list, validate, draws
+        self.split, self.model = cache(self._split), cache(lambda name: fit(self.split(name)[0]))
+
+    def _split(self, name) -> tuple[list[Row], list[Row]]:
+        train = read_rows(self.folder / name / "train.tsv")
+        if not self.validate:
+            return train, read_rows(self.folder / name / "test.tsv")
+        if (self.folder / name / "valid.tsv").exists():
+            return train, read_rows(self.folder / name / "valid.tsv")
+        # Neighbouring rows may come from one call, but some files are sorted by label.
+        mixed, held = shuffled(train, 0), min(4000, len(train) // 5)
+        return mixed[held:], mixed[:held]
+
+    def pool(self, name):
+        return texts(shuffled(self.split(name)[0], 0)[:MOST_POOL])
+
+    def strays(self):
+        if not self.validate:
+            return texts(read_rows(self.folder / "clinc150/oos-test.tsv"))
+        files = "clinc150/oos-valid.tsv", "hint3-sofmattress/train.tsv"
+        return [text for file in files for text in texts(read_rows(self.folder / file))]
+
+    def usual(self) -> Iterator[Finding]:
+        for name in CORPORA:
+            found = scores(self.model(name), self.split(name)[1])
+            yield name, "accuracy {accuracy:.1f}, calibration error {error:.3f}".format(**found)
+        file = "oos-valid.tsv" if self.validate else "oos-test.tsv"
+        own, stray = (
+            [answer.confidence for answer in self.model("clinc150").predict_all(texts(rows))]
+            for rows in (self.split("clinc150")[1], read_rows(self.folder / "clinc150" / file))
+        )
+        auroc = fmean((a > b) + (a == b) / 2 for a in own for b in stray)
+        yield "Out-of-scope AUROC, clinc150", f"{auroc:.4f}"
+
+    def junk(self) -> Iterator[Finding]:
+        model, strays = self.model("banking77"), self.strays()
+        once, tenfold = (accepted(model, [f"{text} " * n for text in strays]) for n in (1, 10))
+        yield "Out-of-scope queries once; ten times over", f"{once:.1f}%; {tenfold:.1f}% accepted"
+        words = " ".join(texts(self.split("mrda")[1])).split()
+        stretches = [" ".join(words[start : start + 1000]) for start in range(0, 60_000, 1000)]
+        yield "1,000-word stretches of mrda", f"{accepted(model, stretches) * 0.6:.0f} of 60 accepted"
+        alone = [*self.stop_list.read_text().split(), *"0123456789"]
+        yield "Each stop word and digit, alone", f"{accepted(model, alone):.1f}% accepted"
+        train = self.split("banking77")[0]
+        labels = sorted({label for label, _ in train})
+        pairs = (shuffled(labels, seed)[:2] for seed in range(10))
+        shares = [accepted(fit([row for row in train if row[0] in two]), strays) for two in pairs]
+        yield (
+            "Out-of-scope queries on two classes: mean; worst of ten",
+            f"{fmean(shares):.1f}%; {max(shares):.1f}% accepted",
+        )
+
+    def leaks(self) -> Iterator[Finding]:
+        train, test = self.split("banking77")
+        for copies in 1, 5:
+            model = fit(per_class(train, 5, 0) * copies)
+            found, held_out = scores(model, test), model.facts["held_out_accuracy"]
+            accuracies = f"accuracy held out {100 * held_out:.0f}, true {found['accuracy']:.0f}"
+            yield f"Five rows a class, times {copies}", f"{promise(found)}; {accuracies}"
+        shares = []
+        for chance in map(random.Random, range(10)):
+            words = [f"w{number}" for number in range(2000)]
+            rows = [(chance.choice("ab"), " ".join(chance.sample(words, 10))) for _ in range(1400)]
+            shares.append(accepted(fit(rows[:400], select="chi2", top=200), texts(rows[400:])))
+        yield "Coin-flip labels, 200 terms by chi2: worst of ten", f"{max(shares):.1f}% accepted"
+
+    def missing_reasons(self) -> Iterator[Finding]:
+        for name in CORPORA[:3]:
+            (train, test), shares = self.split(name), []
+            labels = sorted({label for label, _ in train})
+            for seed in range(self.draws):
+                half = set(shuffled(labels, seed)[::2])
+                rows = per_class([row for row in train if row[0] in half], 5, seed)
+                models = fit(rows), fit(rows, unlabelled=self.pool(name))
+                parts = ([t for label, t in test if (label in half) == own] for own in (False, True))
+                shares.append([accepted(model, part) for part in parts for model in models])
+            yield (
+                f"Five rows for half of the reasons, without and with the pool, {name}",
+                "the other half {:.0f}%, {:.0f}% accepted; this half {:.0f}%, {:.0f}%".format(
+                    *map(fmean, zip(*shares, strict=True))
+                ),
+            )
+
+    def few_rows(self) -> Iterator[Finding]:
+        for name, count in ((name, count) for name in CORPORA for count in (1, 2)):
+            train, test = self.split(name)
+            for way, pool in ("alone", None), ("and the pool", self.pool(name)):
+                models = (fit(per_class(train, count, s), unlabelled=pool) for s in range(self.draws))
+                found = [scores(model, test) for model in models]
+                yield f"{count} a class {way}, {name}", "; ".join(map(promise, found))
+
+    def pool_gain(self) -> Iterator[Finding]:
+        for name, count in ((name, count) for name in CORPORA[:7] for count in (5, 20)):
+            (train, test), gains = self.split(name), []
+            for rows in (per_class(train, count, seed) for seed in range(self.draws)):
+                alone, helped = (scores(fit(rows, unlabelled=p), test) for p in (None, self.pool(name)))
+                gains.append(f"{helped['accuracy'] - alone['accuracy']:+.1f}")
+            yield f"Points gained by the pool, {count} a class, {name}", ", ".join(gains)
+
+
+PARTS = ("usual", "junk", "leaks", "missing_reasons", "few_rows", "pool_gain")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("stop_list", type=Path)
+    parser.add_argument("--part", action="append", choices=PARTS)
+    parser.add_argument("--validate", action="store_true")
+    parser.add_argument("--draws", type=int, default=3)
+    options = parser.parse_args()
+    bench = Bench(options.corpora, options.stop_list, options.validate, options.draws)
+    for part in options.part or PARTS:
+        print_table(part.replace("_", " ").capitalize(), ["Input", "Result"], getattr(bench, part)())
+
+
+if __name__ == "__main__":
+    main()

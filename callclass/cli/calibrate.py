@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+import click
+
+from callclass.cli.options import Share, examples, reads, writes_bytes
+from callclass.cli.paths import FILE
+from callclass.core.errors import UsageError
+from callclass.core.files import Sink
+from callclass.records.source import Source
+
+
+@click.command(
+    epilog=examples(
+        "callclass calibrate -m calls.model test.tsv -o live.model",
+        "callclass calibrate -m calls.model test.tsv --target-precision 0.9 -o live.model",
+    )
+)
+@click.option("-m", "--model", type=FILE, required=True, metavar="FILE", help="From train.")
+@click.option(
+    "--target-precision",
+    type=Share(ends=False),
+    metavar="P",
+    help="Store the threshold that gives this, with 90% assurance.",
+)
+@click.option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it has moved.")
+@writes_bytes
+@reads(label=True)
+def calibrate(
+    source: Source, sink: Sink, model: str, target_precision: float | None, encoder: str | None
+) -> None:
+    """Refit a model's confidence on labelled live calls.
+
+    Give a random sample of real traffic that the model was not trained on, junk included. A
+    label that the model lacks is out of scope. The labels that it predicts do not change.
+    predict uses a stored threshold unless it is given --accept. If the calls cannot assure the
+    target, the status is 3 and no model is written.
+    """
+    if sink.is_terminal():
+        raise UsageError("a model is not text; give -o FILE, or redirect the output")
+    from callclass.api.loading import load
+    from callclass.cli.labelled import Labelled
+    from callclass.learning.calibrate import calibrate
+
+    loaded = load(model, encoder=encoder)
+    source = replace(source, usual_text=loaded.text_columns)
+    live = Labelled.read(source, needs_text=loaded.featuriser.reads_text)
+    live.piped.made_by(loaded.featuriser.recipe, "the model")
+    calibrate(loaded, live.dataset, target_precision).write(sink)
