@@ -14,7 +14,9 @@ demo: $(VENV)/.installed
 	$(BIN)/callclass predict -m $(DEMO)/calls.model examples/test.tsv -o $(DEMO)/predictions.tsv
 	$(BIN)/callclass evaluate $(DEMO)/predictions.tsv
 
+# Where PYTHONDONTWRITEBYTECODE is set, each process would compile the package again.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q callclass
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.installed-dev

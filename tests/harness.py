@@ -1,13 +1,20 @@
-"""Run callclass as its users do: as a process."""
+"""Run callclass as its users do: as a command, or through the API."""
 
+import atexit
 import json
 import os
+import socket
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import pytest
+import stand_in
 
 from callclass.model.container import read_container
 
@@ -17,6 +24,11 @@ CALLS, TEST, DAY, SEEDS = (
     EXAMPLES / n for n in ("calls.tsv", "test.tsv", "day.jsonl", "seeds.tsv")
 )
 CALLCLASS = str(Path(sys.executable).with_name("callclass"))
+KEPT = ROOT / "tests" / "models"
+
+needs_encoder = pytest.mark.skipif(
+    not find_spec("onnxruntime"), reason="the extra 'encoder' is not installed"
+)
 
 
 @dataclass
@@ -59,20 +71,79 @@ def read_rows(path):
     return parse_rows(path.read_text(encoding="utf-8"))
 
 
+def texts_and_labels(path):
+    rows = read_rows(path)
+    return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+def accuracy_of(model, path=TEST):
+    texts, labels = texts_and_labels(path)
+    answers = zip(model.predict_all(texts), labels, strict=True)
+    return sum(answer.predicted == label for answer, label in answers) / len(labels)
+
+
 def table(header, rows):
     return "".join("\t".join(map(str, row)) + "\n" for row in [header.split(), *rows])
 
 
+def as_bytes(stdin):
+    return stdin.encode() if isinstance(stdin, str) else stdin
+
+
+def finished(status, data, messages):
+    done = Done(status, data, messages.decode())
+    assert "Traceback" not in done.err and "Warning" not in done.err, done.err
+    return done
+
+
 def attempt(command, stdin=b"", **options):
-    data = stdin.encode() if isinstance(stdin, str) else stdin
-    done = subprocess.run(command, input=data, capture_output=True, timeout=280, **options)
-    result = Done(done.returncode, done.stdout, done.stderr.decode())
-    assert "Traceback" not in result.err and "Warning" not in result.err, result.err
-    return result
+    done = subprocess.run(
+        command, input=as_bytes(stdin), capture_output=True, timeout=280, **options
+    )
+    return finished(done.returncode, done.stdout, done.stderr)
+
+
+@cache
+def launcher():
+    """A line to launcher.py, which ends when the line closes."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("launcher.py"), str(theirs.fileno())],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            cwd=ROOT,
+            pass_fds=[theirs.fileno()],
+        )
+    atexit.register(process.wait)
+    atexit.register(ours.close)
+    return ours
+
+
+def forked(arguments, stdin):
+    request = {"arguments": arguments, "folder": str(Path.cwd()), "environment": dict(os.environ)}
+    channel = launcher()
+    read_end, write_end = os.pipe()
+    with TemporaryFile() as out, TemporaryFile() as err, channel.makefile("rb") as replies:
+        socket.send_fds(channel, [b"."], [read_end, out.fileno(), err.fileno()])
+        channel.sendall(json.dumps(request).encode() + b"\n")
+        os.close(read_end)
+        with suppress(BrokenPipeError), os.fdopen(write_end, "wb") as pipe:
+            pipe.write(stdin)
+        status = int(replies.readline())
+        out.seek(0)
+        err.seek(0)
+        return finished(status, out.read(), err.read())
 
 
 def run(*arguments, stdin=b"", status=0, **options):
-    done = attempt([CALLCLASS, *map(str, arguments)], stdin, **options)
+    """The real entry point, in a fork. Any option of `subprocess`, as `env`, starts it afresh."""
+    arguments, stdin = list(map(str, arguments)), as_bytes(stdin)
+    if options:
+        program = [sys.executable, stand_in.__file__] if stand_in.is_wanted() else [CALLCLASS]
+        done = attempt([*program, *arguments], stdin, **options)
+    else:
+        done = forked(arguments, stdin)
     assert done.status == status, done.err
     return done
 
@@ -97,7 +168,7 @@ def start(*arguments, **options):
 
 def classifier_of(model):
     """A model file's classifier, without its calibration."""
-    arrays = read_container(str(model))[1]
+    arrays = read_container(str(model))[-1]
     return {name: a.tobytes() for name, a in arrays.items() if name.startswith("classifier/")}
 
 
