@@ -4,21 +4,34 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from callclass.classifiers.base import Dimensions, Examples
-from callclass.classifiers.registry import configure
+from callclass.classifiers.registry import configure, implementation
 from callclass.core.softmax import softmax_in_place
 from callclass.core.stored import Stored
+from callclass.data.calls import Calls
+from callclass.features.featuriser import Featuriser
 from callclass.features.views import Features
+from callclass.text.recipe import Recipe
 
 
 def features_of(rows, bags=None):
-    keys = None if bags is None else np.array(bags, dtype=np.uint64)
-    return Features(csr_array(np.array(rows, dtype=np.float32)), bags=keys)
+    views = {"counts": csr_array(np.array(rows, dtype=np.float32))}
+    if bags is not None:
+        views["bags"] = np.array(bags, dtype=np.uint64)
+    return Features(views, known=np.ones(len(rows)))
 
 
 def examples_of(rows, labels, weights=None, class_count=None, bags=None):
     weights = np.ones(len(labels)) if weights is None else np.array(weights, dtype=float)
     class_count = class_count or int(max(labels)) + 1
     return Examples(features_of(rows, bags), np.array(labels), weights, class_count)
+
+
+def text_examples(texts, labels, weights=None):
+    """Texts as the default algorithm sees them, and the featuriser for more."""
+    calls, recipe, classes = Calls(texts), Recipe(ngrams=2), int(max(labels)) + 1
+    featuriser = Featuriser.fit(recipe, ["subwords"], calls.terms(recipe), classes)
+    weights = np.ones(len(labels)) if weights is None else np.array(weights, dtype=float)
+    return Examples(featuriser.transform(calls), np.array(labels), weights, classes), featuriser
 
 
 def random_examples(seed=0, rows=120, terms=12, classes=3, fractions=False):
@@ -39,13 +52,12 @@ def repeated(examples):
 
 def fit(name, examples, seed=0, **parameters):
     settings = configure(name, parameters)
-    return settings.algorithm.load().fit(examples, settings, seed)
+    return implementation(name).fit(examples, settings, seed)
 
 
-def restore(name, arrays, examples, **parameters):
-    settings = configure(name, parameters)
+def restore(name, arrays, examples):
     size = Dimensions(examples.class_count, examples.features.counts.shape[1])
-    return settings.algorithm.load().restore(Stored(arrays), settings, size)
+    return implementation(name).restore(Stored(arrays), size)
 
 
 def probabilities(classifier, features):

@@ -15,7 +15,7 @@ def test_worked_example():
     beliefs = np.array([[0.8, 0.1, 0.1], [0.5, 0.3, 0.2]], dtype=np.float32)
     loss = confusions.pseudo_loss(beliefs)
     assert loss == pytest.approx(0.3375)
-    confusions.update(beliefs, math.log((1 - loss) / loss))
+    confusions.update_spoiling(beliefs, math.log((1 - loss) / loss))
     pairs = confusions.weights[:, None] * confusions.shares
     np.testing.assert_allclose(pairs, [[0, 0.2184, 0.2184], [0.2958, 0, 0.2674]], atol=1e-4)
 
@@ -35,7 +35,7 @@ def test_restores_with_any_base(base):
     examples = random_examples()
     parameters = {"base": base, "rounds": 3, "keep": "all"}
     model = fit("adaboost", examples, **parameters)
-    restored = restore("adaboost", model.arrays(), examples, **parameters)
+    restored = restore("adaboost", model.arrays(), examples)
     assert restored.facts() == {"rounds_kept": 3}
     assert np.array_equal(restored.scores(examples.features), model.scores(examples.features))
 

@@ -1,51 +1,101 @@
-"""What every algorithm promises, through the command line."""
+"""What every algorithm promises. `blend` has the stand-in encoder."""
 
 import json
 import os
 import random
+from functools import cache
 from pathlib import Path
 
 import pytest
-from harness import CALLS, TEST, classifier_of, read_rows, run, shell, table
+from harness import (
+    CALLS,
+    TEST,
+    accuracy_of,
+    classifier_of,
+    read_rows,
+    run,
+    table,
+    texts_and_labels,
+)
 
+import callclass
 from callclass.classifiers.registry import ALGORITHMS
 
-LEARNERS = [name for name in ALGORITHMS if name != "majority"]
-every_learner = pytest.mark.parametrize("algorithm", LEARNERS, scope="module")
-every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS, scope="module")
+pytestmark = pytest.mark.filterwarnings("error")
+
+# Measured on the example data: accuracy, calibration error, and accuracy with 50 terms.
+MEASURED = {
+    "subword": (0.911, 0.083, 0.379),
+    "blend": (0.921, 0.083, 0.816),
+    "naive-bayes": (0.837, 0.108, 0.516),
+    "bag-match": (0.842, 0.107, 0.521),
+    "adaboost": (0.842, 0.105, 0.516),
+    "c45": (0.632, 0.080, 0.500),
+    "winnow": (0.816, 0.112, 0.511),
+    "maxent": (0.784, 0.114, 0.395),
+    "nearest": (0.637, 0.189, 0.468),
+    "majority": (0.116, 0.011, 0.116),
+}
+BOOSTED_TWICE = {
+    "subword": 0.911,
+    "naive-bayes": 0.842,
+    "bag-match": 0.847,
+    "c45": 0.647,
+    "winnow": 0.832,
+    "maxent": 0.784,
+    "nearest": 0.637,
+    "majority": 0.116,
+}
+SLACK = 0.02
+TEXTS, LABELS = texts_and_labels(CALLS)
+every_learner = pytest.mark.parametrize("algorithm", [n for n in ALGORITHMS if n != "majority"])
+every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
 
-@pytest.fixture(scope="module")
-def trained(algorithm, tmp_path_factory):
-    path = tmp_path_factory.mktemp(algorithm) / "model"
-    assert run("train", "-a", algorithm, CALLS, "-o", path).err == ""
-    return path
+@pytest.fixture
+def choice(algorithm, encoder):
+    """The options that choose the algorithm."""
+    return {"algorithm": algorithm, **({"encoder": encoder} if algorithm == "blend" else {})}
 
 
-def scores(model, test=TEST):
-    return run("evaluate", stdin=run("predict", "-m", model, test).data).metrics
+@pytest.fixture
+def flags(choice):
+    return [f"--{name}={value}" for name, value in choice.items()]
+
+
+@cache
+def usual_model(**choice):
+    return callclass.train(TEXTS, LABELS, **choice)
+
+
+@pytest.fixture
+def trained(choice):
+    usual_model(**choice).save("trained")
+    return Path("trained")
 
 
 @every_algorithm
 def test_it_learns_and_its_confidence_is_honest(algorithm, trained):
-    metrics = scores(trained)
-    assert metrics["accuracy"] > (0.1 if algorithm == "majority" else 0.5)
-    assert metrics["calibration_error"] < 0.2
+    accuracy, calibration_error, _ = MEASURED[algorithm]
+    metrics = run("evaluate", stdin=run("predict", "-m", trained, TEST).data).metrics
+    assert metrics["accuracy"] >= accuracy - SLACK
+    assert metrics["calibration_error"] <= min(0.2, calibration_error + 2 * SLACK)
 
 
 @every_algorithm
-def test_training_is_repeatable(algorithm, trained):
+def test_training_is_silent_and_repeatable(flags, trained):
     changed = {
         **os.environ,
         "PYTHONHASHSEED": "7",
         "OPENBLAS_NUM_THREADS": "3",
         "OMP_NUM_THREADS": "3",
     }
-    assert run("train", "-a", algorithm, CALLS, env=changed).data == trained.read_bytes()
+    done = run("train", *flags, CALLS, env=changed)
+    assert done.err == "" and done.data == trained.read_bytes()
 
 
 @every_algorithm
-def test_a_row_depends_on_itself_alone_and_never_on_its_label(algorithm, trained):
+def test_a_row_depends_on_itself_alone_and_never_on_its_label(trained):
     rows = read_rows(TEST)
     options = "predict", "-m", trained, "--top", 2, "--explain"
     expected = {row["text"]: {**row, "label": ""} for row in run(*options, TEST).rows}
@@ -55,7 +105,7 @@ def test_a_row_depends_on_itself_alone_and_never_on_its_label(algorithm, trained
 
 
 @every_algorithm
-def test_the_ranking_is_ordered_and_adds_up(algorithm, trained):
+def test_the_ranking_is_ordered_and_adds_up(trained):
     plain = run("predict", "-m", trained, TEST).rows
     for alone, row in zip(plain, run("predict", "-m", trained, "--top", 3, TEST).rows, strict=True):
         assert alone.items() <= row.items()
@@ -65,7 +115,7 @@ def test_the_ranking_is_ordered_and_adds_up(algorithm, trained):
 
 
 @every_algorithm
-def test_odd_texts_get_sane_answers(algorithm, trained):
+def test_odd_texts_get_sane_answers(trained):
     texts = ["", "???", "qzxv wkjp", "bill " * 50_000, "x" * 1_000_000, "\ud83d"]
     lines = "".join(json.dumps({"text": text}) + "\n" for text in texts)
     done = run("predict", "-m", trained, "--explain", stdin=lines)
@@ -75,35 +125,26 @@ def test_odd_texts_get_sane_answers(algorithm, trained):
 
 
 @every_learner
-def test_sorted_rows_cost_no_accuracy(algorithm, trained):
-    rows = sorted((row["label"], row["text"]) for row in read_rows(CALLS))
-    run("train", "-a", algorithm, "-o", "m", stdin=table("label text", rows))
-    assert scores("m")["accuracy"] > scores(trained)["accuracy"] - 0.05
+def test_sorted_rows_cost_no_accuracy(choice):
+    labels, texts = zip(*sorted(zip(LABELS, TEXTS, strict=True)), strict=True)
+    model = callclass.train(texts, labels, calibrate=False, **choice)
+    assert accuracy_of(model) > accuracy_of(usual_model(**choice)) - 0.05  # it acts as a new seed
 
 
 @every_algorithm
-def test_weights_decide_a_disputed_text(algorithm):
+def test_weights_decide_a_disputed_text(choice):
+    texts, weights = [*["my box"] * 5, "unused"], [50, *[0.5] * 4, 0]
     for heavy, light in ("a", "b"), ("b", "a"):
-        rows = [(heavy, "my box", 50), *[(light, "my box", 0.5)] * 4, (light, "unused", 0)]
-        run(
-            "train",
-            "-a",
-            algorithm,
-            "--weight-column",
-            "n",
-            "-o",
-            "m",
-            stdin=table("label text n", rows),
-        )
-        assert run("predict", "-m", "m", stdin="my box\n").column("predicted") == [heavy]
+        model = callclass.train(texts, [heavy, *[light] * 5], weights=weights, **choice)
+        assert model.predict("my box").predicted == heavy
 
 
 @every_algorithm
 @pytest.mark.parametrize("labels", [["zeta", "10", "2"], ["only"]])
-def test_one_row_a_class_trains(algorithm, labels):
+def test_one_row_a_class_trains(algorithm, flags, labels):
     texts = ["no picture", "pay my bill", "dead remote"][: len(labels)]
     Path("tiny.tsv").write_text(table("label text", zip(labels, texts, strict=True)))
-    assert run("train", "-a", algorithm, "tiny.tsv", "-o", "m").err == ""
+    assert run("train", *flags, "tiny.tsv", "-o", "m").err == ""
     done = run("predict", "-m", "m", "--top", 4, "--explain", "tiny.tsv")
     # A tree needs two calls on each side of a test.
     assert done.column("predicted") == labels or algorithm in ("majority", "c45")
@@ -111,20 +152,22 @@ def test_one_row_a_class_trains(algorithm, labels):
 
 
 @every_algorithm
-def test_chained_stages_predict_like_the_direct_command(algorithm):
-    options = "--stopwords function --ngrams 2"
-    shell(f"""callclass train -a {algorithm} {options} '{CALLS}' -o direct
-        callclass preprocess --stopwords function '{CALLS}' | callclass featurize |
-        callclass train -a {algorithm} -o chained""")
-    direct, chained = (run("predict", "-m", name, TEST).rows for name in ("direct", "chained"))
-    staged = shell(f"callclass featurize {options} '{TEST}' | callclass predict -m direct").rows
-    assert [row["predicted"] for row in staged] == [row["predicted"] for row in direct]
-    assert [row["predicted"] for row in chained] == [row["predicted"] for row in direct]
+def test_chained_stages_predict_like_the_direct_command(flags):
+    def predicted(model, rows):
+        return run("predict", "-m", model, stdin=rows).column("predicted")
+
+    options = "--stopwords", "function", "--ngrams", 2
+    run("train", *flags, *options, CALLS, "-o", "direct")
+    tokens = run("preprocess", "--stopwords", "function", CALLS).data
+    run("train", *flags, "-o", "chained", stdin=run("featurize", stdin=tokens).data)
+    direct = predicted("direct", TEST.read_bytes())
+    assert predicted("direct", run("featurize", *options, TEST).data) == direct
+    assert predicted("chained", TEST.read_bytes()) == direct
 
 
 @every_learner
-def test_calibration_does_not_change_the_classifier(algorithm, trained):
-    run("train", "-a", algorithm, "--no-calibrate", CALLS, "-o", "m")
+def test_calibration_does_not_change_the_classifier(choice, trained):
+    callclass.train(TEXTS, LABELS, calibrate=False, **choice).save("m")
     assert classifier_of("m") == classifier_of(trained) != {}
 
 
@@ -134,10 +177,10 @@ def test_the_fits_for_calibration_do_not_repeat_a_note():
 
 
 @every_learner
-def test_selection_keeps_that_many_terms(algorithm):
-    run("train", "-a", algorithm, "--select", "chi2", "--top", 50, CALLS, "-o", "m")
+def test_selection_keeps_that_many_terms(algorithm, choice):
+    callclass.train(TEXTS, LABELS, select="chi2", top=50, **choice).save("m")
     assert run("inspect", "m").metrics["terms"] == 50
-    assert scores("m")["accuracy"] > 0.3
+    assert accuracy_of(callclass.load("m")) >= MEASURED[algorithm][2] - SLACK
 
 
 @every_learner
@@ -149,19 +192,8 @@ def test_inspect_and_explain_name_the_telling_word(algorithm, trained):
     assert row["evidence"].startswith("remote:")
 
 
-@pytest.mark.parametrize("base", sorted(ALGORITHMS.keys() - {"adaboost"}))
-def test_any_algorithm_can_be_boosted(base):
-    run(
-        "train",
-        "-a",
-        "adaboost",
-        "-p",
-        f"base={base}",
-        "-p",
-        "rounds=2",
-        "--no-calibrate",
-        CALLS,
-        "-o",
-        "m",
-    )
-    assert scores("m")["accuracy"] > (0.1 if base == "majority" else 0.45)
+@pytest.mark.parametrize("base", sorted(ALGORITHMS.keys() - {"adaboost", "blend"}))
+def test_any_algorithm_without_an_encoder_can_be_boosted(base):
+    boosting = {"algorithm": "adaboost", "parameters": {"base": base, "rounds": 2}}
+    callclass.train(TEXTS, LABELS, calibrate=False, **boosting).save("m")
+    assert accuracy_of(callclass.load("m")) >= BOOSTED_TWICE[base] - SLACK

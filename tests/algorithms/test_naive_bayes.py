@@ -47,4 +47,4 @@ def test_restore_refuses_damaged_packing(name, damage):
     arrays = PackedBayes.fit(random_examples(), settings, 0).arrays()
     arrays[name] = damage(arrays[name])
     with pytest.raises(DamageError):
-        PackedBayes.restore(Stored(arrays), settings, Dimensions(3, 12))
+        PackedBayes.restore(Stored(arrays), Dimensions(3, 12))

@@ -14,7 +14,7 @@ def predictions(examples, rows, **parameters):
 def test_a_class_scores_its_best_cosine_across_blocks():
     examples = random_examples(rows=700, terms=30, fractions=True)
     queries = random_examples(1, QUERY_ROWS + 5, terms=30).features
-    cosines = cosine_similarity(queries.terms, examples.features.counts)
+    cosines = cosine_similarity(queries.counts, examples.features.counts)
     best = np.column_stack([cosines[:, examples.labels == c].max(axis=1) for c in range(3)])
     np.testing.assert_allclose(
         fit("nearest", examples).scores(queries) / SHARPNESS, best, atol=1e-5

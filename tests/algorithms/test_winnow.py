@@ -17,7 +17,7 @@ from callclass.core.stored import DamageError
 
 def test_worked_example():
     weights = np.ones((3, 2))
-    with_bias = features_of([[2, 0, 1]]).terms
+    with_bias = features_of([[2, 0, 1]]).counts
     for _ in range(2):
         learn(weights, with_bias, np.array([1]), step=0.5, margin=0.1)
         assert weights.tolist() == [[0.5, 1.5], [1, 1], [0.5, 1.5]]
@@ -37,13 +37,13 @@ def test_worked_example():
 )
 def test_only_losses_and_narrow_wins_teach(start, label, margin, end):
     weights = np.array([start], dtype=float)
-    learn(weights, features_of([[1]]).terms, np.array([label]), 0.5, margin)
+    learn(weights, features_of([[1]]).counts, np.array([label]), 0.5, margin)
     assert weights[0] == pytest.approx(end)
 
 
 def test_each_row_is_judged_by_the_latest_weights():
     weights = np.ones((1, 2))
-    learn(weights, features_of([[1], [1]]).terms, np.array([1, 1]), 0.5, 0.1)
+    learn(weights, features_of([[1], [1]]).counts, np.array([1, 1]), 0.5, 0.1)
     assert weights.tolist() == [[0.5, 1.5]]
 
 
