@@ -1,5 +1,6 @@
-"""The commands in the README and the tutorial work, and the docs' links lead somewhere."""
+"""The examples in the docs work and print what is shown, and the links lead somewhere."""
 
+import doctest
 import os
 import re
 import shutil
@@ -10,10 +11,56 @@ from harness import EXAMPLES, ROOT, shell
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
 SETS_UP = ("make ", "pip ")
+FIGURE = re.compile(r"\d+\.\d+")
+TOLERANCE = 0.011  # processors differ in their last digits, which can turn two of 190 test calls
 
 
 def blocks(page, kind):
     return re.findall(rf"```{kind}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def split_figures(text):
+    """The text with a mark for each fraction, and those. Whole numbers stay, and must be exact."""
+    return FIGURE.sub("\0", " ".join(text.split())), list(map(float, FIGURE.findall(text)))
+
+
+def is_near(figures, others):
+    return figures == pytest.approx(others, abs=TOLERANCE)
+
+
+def shows(printed, block):
+    words, figures = split_figures(printed)
+    wanted, wanted_figures = split_figures(block.removesuffix("...\n"))
+    places = re.finditer(rf"(?<!\S){re.escape(wanted)}(?!\S)", words)
+    starts = (words.count("\0", 0, place.start()) for place in places)
+    return any(is_near(figures[n : n + len(wanted_figures)], wanted_figures) for n in starts)
+
+
+class WithinTolerance(doctest.OutputChecker):
+    def check_output(self, want, got, optionflags):
+        (wanted, wanted_figures), (words, figures) = split_figures(want), split_figures(got)
+        is_close = words == wanted and is_near(figures, wanted_figures)
+        return is_close or super().check_output(want, got, optionflags)
+
+
+@pytest.mark.parametrize(
+    ("shown", "right"),
+    [("rows 190 share 0.905", True), ("rows 190 share 0.88", False), ("rows 19 share 0.91", False)],
+)
+def test_a_wrong_figure_would_be_noticed(shown, right):
+    assert shows("first 0.88\nrows\t190\nshare\t0.9100\n", shown) == right
+    assert WithinTolerance().check_output(shown, "rows 190 share 0.91", 0) == right
+
+
+def test_the_python_examples_print_what_is_shown():
+    shutil.copytree(EXAMPLES, "examples")
+    examples = blocks("docs/python.md", "python")
+    assert examples and all(block.startswith(">>>") for block in examples)
+    page = doctest.DocTestParser().get_doctest("\n".join(examples), {}, "docs/python.md", None, 0)
+    report = []
+    runner = doctest.DocTestRunner(WithinTolerance(), verbose=False, optionflags=doctest.ELLIPSIS)
+    assert not any(example.options.get(doctest.SKIP) for example in page.examples)
+    assert not runner.run(page, out=report.append).failed, "".join(report)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
@@ -23,9 +70,9 @@ def test_the_commands_run_and_print_what_is_shown(page):
     # head closes its pipe early, so failures are caught by their messages.
     done = shell("set +o pipefail\n" + script)
     assert all("with no label" in line for line in done.err.splitlines()), done.err
-    # Scores may differ in their last digits from one processor to another.
-    printed, *shown = (re.sub(r"[\d.\s]+", " ", text) for text in [done.out, *blocks(page, "text")])
-    assert shown and all(text.strip() in printed for text in shown)
+    assert blocks(page, "text")
+    for block in blocks(page, "text"):
+        assert shows(done.out, block), f"{block}\nis not in\n{done.out}"
 
 
 @pytest.mark.skipif(os.environ.get("CI") != "true", reason="it installs packages; set CI=true")

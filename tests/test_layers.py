@@ -1,44 +1,126 @@
-"""Imports point down, and each library has one home."""
+"""Imports point down and make no circle, and each library has one home."""
 
 import ast
+import re
+import sys
+from graphlib import TopologicalSorter
 
 import pytest
-from harness import ROOT
+from harness import CALLCLASS, ROOT, SEEDS, attempt
+
+import callclass
 
 LAYERS = [
     "cli",
-    "workflows",
+    "api",
+    "learning",
     "model",
     "figures",
     "evaluation",
     "clustering",
     "classifiers",
     "features",
+    "encoder",
+    "data",
     "text",
-    "streams",
+    "records",
+    "core",
 ]
-HOMES = {"click": "cli", "tqdm": "cli", "matplotlib": "figures", "nltk": "text", "sklearn": None}
-FILES = sorted((ROOT / "callclass").glob("*/*.py"))
+DOORS = {"callclass": "api", "callclass.__main__": "cli"}
+HOMES = {
+    "click": "cli",
+    "tqdm": "cli",
+    "matplotlib": "figures",
+    "nltk": "text",
+    "simplemma": "text",
+    "onnxruntime": "encoder",
+    "tokenizers": "encoder",
+    "huggingface_hub": "encoder",
+    "sklearn": None,
+}
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): (
+        path.read_text(encoding="utf-8")
+    )
+    for path in sorted((ROOT / "callclass").rglob("*.py"))
+}
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def layer_of(module):
+    return DOORS.get(module) or module.split(".")[1]
+
+
+def imported(module):
+    """Wherever the statement stands: in a function, or under TYPE_CHECKING."""
+    for node in ast.walk(ast.parse(SOURCES[module])):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")
+            assert not node.level, f"{module} has a relative import"
+            for alias in node.names:
+                inner = f"{node.module}.{alias.name}"
+                yield inner if inner in SOURCES else node.module
+
+
+def libraries_loaded_by(*arguments):
+    done = attempt([sys.executable, "-X", "importtime", *map(str, arguments)])
+    assert done.status == 0, done.err
+    return {line.split("|")[-1].strip().split(".")[0] for line in done.err.splitlines()}
+
+
+def test_every_module_is_in_a_layer():
+    assert DOORS.keys() <= SOURCES.keys() and set(map(layer_of, SOURCES)) == set(LAYERS)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down(layer):
     above = LAYERS[: LAYERS.index(layer)]
-    files = [path for path in FILES if path.parent.name == layer]
-    assert files
-    for path in files:
-        for top, *rest in imported(path):
-            assert HOMES.get(top, layer) == layer, path
-            assert top != "callclass" or not rest or rest[0] not in above, path
+    for module in (module for module in SOURCES if layer_of(module) == layer):
+        for other in imported(module):
+            top = other.split(".")[0]
+            assert HOMES.get(top, layer) == layer, (module, other)
+            assert top != "callclass" or layer_of(other) not in above, (module, other)
 
 
-def test_every_package_is_a_layer():
-    assert {path.parent.name for path in FILES} == set(LAYERS)
+def test_there_is_no_import_circle():
+    graph = {module: SOURCES.keys() & imported(module) for module in SOURCES}
+    order = list(TopologicalSorter(graph).static_order())  # its error names the circle
+    assert order.index("callclass.core.errors") < order.index("callclass.__main__")
+
+
+def test_a_layers_own_init_imports_nothing():
+    """It runs before any of the layer's modules, which the graph above would not show."""
+    assert not [other for layer in LAYERS for other in imported(f"callclass.{layer}")]
+
+
+def test_the_lazy_names_are_those_that_type_checkers_see():
+    homes = {getattr(callclass, name).__module__ for name in callclass.__all__}
+    assert homes == SOURCES.keys() & imported("callclass")
+    assert set(callclass.__all__) <= set(dir(callclass)) and not hasattr(callclass, "absent")
+
+
+def test_only_the_command_line_knows_of_stages():
+    # A model file has a part called "features", which is no column.
+    mention = re.compile(
+        r"""(?<![a-z])stage|Stage|STAGE|["'`]tokens["'`]|(?<!nested\()(?<!part\()["'`]features["'`]"""
+        r"|(tokens|features) column"
+    )
+    assert mention.search(SOURCES["callclass.cli.pipe"])
+    assert not [
+        f"{module}: {line.strip()}"
+        for module, source in SOURCES.items()
+        for line in source.splitlines()
+        if layer_of(module) != "cli" and mention.search(line)
+    ]
+
+
+@pytest.mark.parametrize("arguments", [("-c", "import callclass"), (CALLCLASS, "--help")])
+def test_the_doors_load_nothing_heavy(arguments):
+    loaded = libraries_loaded_by(*arguments)
+    assert "callclass" in loaded and not loaded & {"numpy", "scipy", "nltk"}
+
+
+@pytest.mark.parametrize("options", ["", "--stem porter --stopwords spoken --bag"])
+def test_preprocess_loads_no_scipy(options):
+    loaded = libraries_loaded_by(CALLCLASS, "preprocess", SEEDS, *options.split())
+    assert "numpy" in loaded and not loaded & {"scipy", "nltk"}
