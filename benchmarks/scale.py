@@ -13,7 +13,7 @@ from pathlib import Path
 from inputs import read_rows, varied_rows, write_rows
 from measure import cost_of, output_of, print_table, quoted
 
-from callclass.classifiers.registry import ALGORITHMS
+from callclass.classifiers.registry import ALGORITHMS, ENCODER_ALGORITHM
 
 # In a command, {} stands for the input and the rest of its pipe.
 FILTERS = {
@@ -101,6 +101,8 @@ class Inputs:
 
     def algorithms(self) -> Iterator[list[str]]:
         for name in ALGORITHMS:
+            if name == ENCODER_ALGORITHM:  # encoder.py measures it
+                continue
             train = f"train -a {name} --no-calibrate {{}}"
             cells = [self.cell("train", train, size) for size in self.sizes]
             # The model of the middle size labels the largest input.

@@ -5,6 +5,7 @@ its input is saved in the current folder. Make each finding a test.
 """
 
 import faulthandler
+import os
 import random
 import sys
 import tempfile
@@ -13,24 +14,19 @@ import traceback
 import warnings
 from pathlib import Path
 
+import click
 import numpy as np
-from callclass.text.options import TextOptions
-from callclass.workflows.annotate import advance
-from callclass.workflows.evaluate import Questions, evaluate
-from callclass.workflows.inspect import describe
-from callclass.workflows.label import Routing, label
-from callclass.workflows.split import split
+import stand_in
 
+from callclass.cli.main import callclass
 from callclass.core.errors import CallclassError
-from callclass.core.files import open_output
-from callclass.model.container import read_container, write_container
-from callclass.model.model import load_model
+from callclass.model import container
 from callclass.records import blocks
-from callclass.records.bad_rows import setting_aside
-from callclass.records.source import Source
-from callclass.records.writer import Destination
 
 MODELS = sorted((Path(__file__).parent / "models").glob("*.model"))
+DEFAULT_MODEL = next(path for path in MODELS if path.stem == "1-subword")
+NEWEST_FORMAT = container.FORMAT_VERSION
+EVERY_COLUMN = "--top", 2, "--explain", "--jobs", 1
 SAMPLES = [
     b"no picture\n\nmy bill?\n",
     b'id\tlabel\ttext\n1\ta\tno picture\n2\t"b"\t"my ""bill"""\n',
@@ -63,6 +59,7 @@ ODD_VALUES = [
     True,
     "c45",
     "adaboost",
+    "blend",
 ]
 
 
@@ -76,38 +73,44 @@ def mutated(data, chance):
     return bytes(data)
 
 
-def try_records(chance, folder, model):
+def command(*arguments):
+    callclass.main(list(map(str, arguments)), standalone_mode=False)
+
+
+def try_records(chance, folder):
+    def sometimes(flag, *values):
+        return [flag, chance.choice(values)] if chance.random() < 0.25 else []
+
     path = folder / chance.choice(["in", "in", "in.tsv", "in.csv", "in.jsonl"])
     path.write_bytes(mutated(chance.choice(SAMPLES), chance))
     yield path
     blocks.BLOCK_BYTES = chance.choice([3, 40, 1 << 19])
-    with open_output("/dev/null") as sink, setting_aside(chance.choice([None, "/dev/null"])) as bad:
-        source = Source(
-            [str(path)] * chance.choice([1, 2]),
-            chance.choice([None] * 8 + ["tsv", "csv", "jsonl", "lines"]),
-            chance.choice([None] * 8 + ["cp1252", "utf-16", "utf-32", "shift_jis", "utf-7"]),
-            chance.choice([()] * 9 + [("label", "text")]),
-            chance.choice([()] * 6 + [("r.*.t",), ("r.0.t", "text")]),
-            prefix=chance.choice(["", "", "x_"]),
-            bad_rows=bad,
-        )
-        out = Destination(sink, chance.choice([None, "tsv", "csv", "jsonl"]))
-        table = chance.choice(["summary", "errors", "thresholds"])
-        chance.choice(
+    text = sometimes("--text-column", "r.*.t", "r.0.t", "text")
+    table = chance.choice(["summary", "errors", "thresholds"])
+    command(
+        *chance.choice(
             [
-                lambda: advance(source, out, TextOptions(), "features", 1),
-                lambda: label(source, out, model, Routing(0.7, 0.3), top=2, explain=True, jobs=1),
-                lambda: evaluate(source, out, Questions(table, None, None, None, None, ())),
-                lambda: split(
-                    source, out, out, share=0.5, per_class=None, group_column=None, seed=0
-                ),
+                ["featurize", *text, "--jobs", 1, "-o"],
+                ["predict", "-m", DEFAULT_MODEL, *text, *EVERY_COLUMN, "-o"],
+                ["evaluate", "--table", table, "-o"],
+                ["split", "--test", folder / "test", "--train"],
             ]
-        )()
+        ),
+        os.devnull,
+        *[path] * chance.choice([1, 2]),
+        *sometimes("--format", "tsv", "csv", "jsonl", "lines"),
+        *sometimes("--encoding", "cp1252", "utf-16", "utf-32", "shift_jis", "utf-7"),
+        *sometimes("--columns", "label,text"),
+        *sometimes("--prefix", "x_"),
+        *sometimes("--bad-rows", folder / "bad"),
+        *sometimes("--to", "tsv", "csv", "jsonl"),
+    )
 
 
-def try_models(chance, folder, _):
+def try_models(chance, folder):
     """The checksum stops blind changes, so these are made inside it."""
-    header, arrays = read_container(str(chance.choice(MODELS)))
+    container.FORMAT_VERSION = NEWEST_FORMAT
+    version, header, arrays = container.read_container(str(chance.choice(MODELS)))
     for _ in range(chance.randint(1, 2)):
         if chance.random() < 0.3:
             part = chance.choice([header, header["parameters"], header["facts"]])
@@ -128,22 +131,20 @@ def try_models(chance, folder, _):
             )
         arrays[name] = array
     path = folder / "model"
-    path.write_bytes(b"")
+    container.FORMAT_VERSION = version  # which the writer stamps on the file
     with path.open("wb") as file:
-        write_container(file, header, arrays)
+        container.write_container(file, header, arrays)
     yield path
-    model = load_model(str(path))
     (folder / "calls").write_text("no picture at all\n\nmy bill is wrong\nzzz\n")
-    with open_output("/dev/null") as sink:
-        source = Source([str(folder / "calls")])
-        label(source, Destination(sink), model, Routing(0.7, 0.3), top=2, explain=True, jobs=1)
+    command("predict", "-m", path, *EVERY_COLUMN, folder / "calls", "-o", os.devnull)
     for table in "summary", "classes", "terms", "rules":
-        describe(model, table, 3)
+        command("inspect", "--table", table, "--top", 3, path, "-o", os.devnull)
 
 
 def main(target, seconds):
     warnings.simplefilter("error")
-    model = load_model(str(next(path for path in MODELS if "subword" in path.name)))
+    stand_in.install(setattr)
+    stand_in.HashedLetters.width = 384  # as the kept models' encoder
     end, seed, seen = time.monotonic() + seconds, random.randrange(10**9), set()
     first = seed
     with tempfile.TemporaryDirectory() as scratch:
@@ -151,12 +152,12 @@ def main(target, seconds):
             seed += 1
             faulthandler.dump_traceback_later(60, exit=True)
             trial = {"records": try_records, "models": try_models}[target](
-                random.Random(seed), Path(scratch), model
+                random.Random(seed), Path(scratch)
             )
             path = next(trial)
             try:
                 next(trial, None)
-            except CallclassError:
+            except (CallclassError, click.UsageError):
                 pass
             except Exception as error:
                 ours = [

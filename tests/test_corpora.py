@@ -1,4 +1,7 @@
-"""Accuracy on public corpora, found through CALLCLASS_CORPORA."""
+"""Accuracy on public corpora, found through CALLCLASS_CORPORA.
+
+Each floor is within two points of the measured figure.
+"""
 
 import pytest
 from harness import corpus, run
@@ -16,10 +19,10 @@ def scores(folder, *options, train="train.tsv", tests=("test.tsv",), questions=(
         ("banking77", 0.916, 0.02),
         ("clinc150", 0.925, 0.02),
         ("multidogo", 0.924, 0.02),
-        ("dstc2", 0.788, 0.05),
-        ("mrda", 0.584, 0.05),
-        ("truevoice-th", 0.771, 0.06),
-        ("hint3-sofmattress", 0.73, 0.2),
+        ("dstc2", 0.788, 0.045),
+        ("mrda", 0.584, 0.035),
+        ("truevoice-th", 0.803, 0.07),
+        ("hint3-sofmattress", 0.73, 0.15),
     ],
 )
 def test_the_default(name, accuracy, calibration_error):

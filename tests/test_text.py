@@ -9,7 +9,7 @@ from harness import corpus, refusal, run
 
 from callclass.cli.notation import FEATURES_PATTERN, read_features, write_features
 from callclass.core.hashing import KeyIndex, distinct
-from callclass.features.subwords import letter_grams
+from callclass.features.letters import letter_runs
 from callclass.features.vocabulary import Vocabulary
 from callclass.text.morphology import stemmer
 from callclass.text.stopwords import STOP_LISTS
@@ -141,9 +141,9 @@ def test_counts_survive_being_written_and_read(seed):
         } == expected
 
 
-def test_letter_grams_are_equal_where_the_letters_are():
+def test_letter_runs_are_equal_where_the_letters_are():
     words = ["a", "bill", "billing", "señal"]
-    keys, offsets = letter_grams(words)
+    keys, offsets = letter_runs(words)
     padded = [f" {word} " for word in words]
     grams = [
         [w[i : i + n] for i in range(len(w)) for n in range(2, 6) if i + n <= len(w)]

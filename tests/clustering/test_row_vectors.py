@@ -5,7 +5,7 @@ import pytest
 
 from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.clustering.neighbours import neighbour_graph
-from callclass.clustering.propagation import UNLABELLED, Neighbourhood, self_train
+from callclass.clustering.propagation import UNLABELLED, Neighbourhood, propagate
 from callclass.clustering.text_vectors import text_vectors
 from callclass.core.arrays import unit_rows
 from callclass.text.tokeniser import tokenise
@@ -23,7 +23,7 @@ def beliefs_from(vectors, groups, labelled, classes=None):
     labels = np.full(len(groups), UNLABELLED)
     labels[labelled] = groups[labelled]
     hints = np.zeros((len(groups), classes or groups.max() + 1), dtype=np.float32)
-    return self_train(Neighbourhood.of(vectors, np.ones(len(groups))), labels, hints)
+    return propagate(Neighbourhood.of(vectors, np.ones(len(groups))), labels, hints)
 
 
 def firsts(groups):

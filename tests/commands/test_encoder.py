@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from harness import (
     TEST,
     attempt,
     classifier_of,
+    needs_encoder,
     read_rows,
     refusal,
     run,
@@ -26,10 +26,6 @@ from harness import (
 from callclass.core.errors import CallclassError
 from callclass.encoder.encoder import Encoder
 from callclass.encoder.location import locate
-
-needs_extra = pytest.mark.skipif(
-    not find_spec("onnxruntime"), reason="the extra 'encoder' is not installed"
-)
 
 
 @pytest.fixture(scope="module")
@@ -64,27 +60,29 @@ def test_only_the_default_algorithm_takes_one():
     )
 
 
-@needs_extra
+@needs_encoder
 def test_it_knows_words_that_training_never_saw(encoded, model):
-    assert accuracy(encoded) >= accuracy(model)
+    assert accuracy(encoded) >= max(0.965, accuracy(model))
     assert run("predict", "-m", encoded, stdin="my invoice\n").column("predicted")[0] in (
         "bill_question",
         "make_payment",
     )
 
 
-@needs_extra
+@needs_encoder
 def test_training_is_repeatable(encoded):
-    assert run("train", CALLS, "--encoder", "minilm").data == encoded.read_bytes()
+    changed = {**os.environ, "PYTHONHASHSEED": "7", "OPENBLAS_NUM_THREADS": "3"}
+    assert run("train", CALLS, "--encoder", "minilm", env=changed).data == encoded.read_bytes()
+    assert run("inspect", encoded).metrics["algorithm"] == "blend"
 
 
-@needs_extra
+@needs_encoder
 def test_the_mix_is_tuned_without_calibration_too(encoded):
     run("train", CALLS, "--encoder", "minilm", "--no-calibrate", "-o", "m")
     assert classifier_of("m") == classifier_of(encoded) != {}
 
 
-@needs_extra
+@needs_encoder
 def test_a_vector_does_not_depend_on_its_batch():
     texts = [row["text"] for row in read_rows(TEST)][:60]
     together = Encoder.named("minilm").encode(texts)
@@ -92,7 +90,7 @@ def test_a_vector_does_not_depend_on_its_batch():
     assert np.abs(together - np.vstack([alone.encode([text]) for text in texts])).max() < 1e-6
 
 
-@needs_extra
+@needs_encoder
 def test_a_row_depends_on_neither_its_neighbours_nor_jobs(encoded):
     whole = run("predict", "-m", encoded, "--jobs", 3, TEST).rows[::20]
     some = run(
@@ -103,7 +101,7 @@ def test_a_row_depends_on_neither_its_neighbours_nor_jobs(encoded):
         assert float(ours["confidence"]) == pytest.approx(float(theirs["confidence"]), abs=0.001)
 
 
-@needs_extra
+@needs_encoder
 def test_odd_texts_and_explanations(encoded):
     texts = ["so the remote", "", "bill " * 50_000, "x" * 1_000_000, "\ud83d"]
     done = run(
@@ -117,7 +115,7 @@ def test_odd_texts_and_explanations(encoded):
     assert done.err == "" and all(0 <= value <= 1 for value in done.column("confidence"))
 
 
-@needs_extra
+@needs_encoder
 def test_the_cached_copy_is_used_without_opening_a_socket(encoded):
     guard = "import sys; sys.addaudithook(lambda e, _: e.startswith('socket.') and sys.exit(e))"
     for arguments in ("predict", "-m", encoded), ("train", "--encoder", "minilm"):
@@ -127,7 +125,7 @@ def test_the_cached_copy_is_used_without_opening_a_socket(encoded):
         assert (done.status, done.err) == (0, "")
 
 
-@needs_extra
+@needs_encoder
 def test_an_empty_home_stays_empty(folder):
     run("train", SEEDS, "--encoder", folder, "-o", "m")
     home = Path("home").absolute()
@@ -138,7 +136,7 @@ def test_an_empty_home_stays_empty(folder):
     assert list(home.iterdir()) == []
 
 
-@needs_extra
+@needs_encoder
 @pytest.mark.parametrize("own", [None, "0"])
 def test_telemetry_is_off_for_a_download_and_the_settings_come_back(monkeypatch, own):
     import huggingface_hub as hub
@@ -157,7 +155,7 @@ def test_telemetry_is_off_for_a_download_and_the_settings_come_back(monkeypatch,
     assert hub.constants.HF_HUB_DISABLE_TELEMETRY is False
 
 
-@needs_extra
+@needs_encoder
 def test_missing_weights_get_the_command_that_fetches_them(encoded):
     bare = {**os.environ, "HF_HUB_CACHE": "empty", "HF_HUB_OFFLINE": "1"}
     assert "hf download Xenova/all-MiniLM-L6-v2 onnx/" in refusal(
@@ -168,12 +166,12 @@ def test_missing_weights_get_the_command_that_fetches_them(encoded):
     assert run("inspect", "--table", "terms", encoded, env=bare).rows
 
 
-@needs_extra
+@needs_encoder
 def test_a_folder_can_move_but_not_change(folder):
     run("train", SEEDS, "--encoder", folder, "-o", "m")
     before = run("predict", "-m", "m", SEEDS).data
     folder.rename("moved")
-    assert "--encoder FOLDER" in refusal("predict", "-m", "m", SEEDS)
+    assert "new folder as --encoder" in refusal("predict", "-m", "m", SEEDS)
     assert run("predict", "-m", "m", "--encoder", "moved", SEEDS).data == before
     with next(Path("moved/onnx").iterdir()).open("r+b") as weights:
         weights.write(b"\xff" * 64)
@@ -181,7 +179,7 @@ def test_a_folder_can_move_but_not_change(folder):
     assert "not a usable encoder" in refusal("train", SEEDS, "--encoder", "moved")
 
 
-@needs_extra
+@needs_encoder
 def test_the_encoders_own_pooling_and_limit_are_followed(folder):
     texts = ["my remote is dead", "my remote is fine but there is no picture"]
     usual = Encoder.named(str(folder)).encode(texts)
@@ -195,14 +193,14 @@ def test_the_encoders_own_pooling_and_limit_are_followed(folder):
     assert (first == second).all() and usual[0] @ usual[1] < 0.9
 
 
-@needs_extra
+@needs_encoder
 def test_one_example_a_class_with_a_pool():
     for name, options in ("plain", ()), ("encoded", ("--encoder", "minilm")):
         run("train", SEEDS, "--unlabelled", CALLS, *options, "-o", name)
-    assert accuracy("encoded") > max(0.7, accuracy("plain"))
+    assert accuracy("encoded") > max(0.702, accuracy("plain"))
 
 
-@needs_extra
+@needs_encoder
 def test_compare_audit_and_suggest_take_one(encoded):
     plain, better = run(
         "compare", SEEDS, "--test", TEST, "-a", "subword", "-a", "subword:encoder=minilm"

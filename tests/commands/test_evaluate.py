@@ -156,7 +156,7 @@ def test_the_gate_on_errors():
     failed = evaluate(*routed, "--max", "calibration_error=0.1", "--min", "accuracy=1", status=3)
     assert "--max failed: calibration_error is 0.3667, above 0.1" in failed.err
     assert "--min failed: accuracy" in failed.err
-    assert "--max: no metric" in evaluate(*ROUTED, "--max", "eror=0.1", status=2).err
+    assert "no metric 'eror'" in evaluate(*ROUTED, "--max", "eror=0.1", status=2).err
     assert "--max takes" in evaluate(*ROUTED, "--max", "0.1", status=2).err
     none_accepted = "label predicted decision", [("a", "a", "reject")]
     assert "undefined" in evaluate(*none_accepted, "--max", "accepted_precision=1", status=3).err

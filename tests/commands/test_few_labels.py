@@ -1,4 +1,7 @@
-"""cluster-terms, train --unlabelled and suggest, as a user runs them."""
+"""cluster-terms, train --unlabelled and suggest, as a user runs them.
+
+Each floor on accuracy is within two points of the measured figure.
+"""
 
 import csv
 import io
@@ -7,10 +10,9 @@ import os
 
 import numpy as np
 import pytest
-from callclass.model.extractor import Extractor, Utterances
-from callclass.text.preprocessor import Preprocessor
 from harness import CALLS, SEEDS, TEST, corpus, read_rows, run, table
 
+from callclass.data.calls import Calls
 from callclass.learning.sampling import sample_pool
 from callclass.text.recipe import Recipe
 
@@ -46,9 +48,16 @@ def model(tmp_path):
     return tmp_path / "calls.model"
 
 
-@pytest.mark.parametrize("method", ["poboc", "fuzzy-medoids"])
-@pytest.mark.parametrize("distance", ["euclidean", "cosine"])
-def test_term_classes_bring_their_recipe_to_train(pool, model, tmp_path, method, distance):
+@pytest.mark.parametrize(
+    ("method", "distance", "least"),
+    [
+        ("poboc", "euclidean", 0.34),
+        ("poboc", "cosine", 0.303),
+        ("fuzzy-medoids", "euclidean", 0.303),
+        ("fuzzy-medoids", "cosine", 0.277),
+    ],
+)
+def test_term_classes_bring_their_recipe_to_train(pool, model, tmp_path, method, distance, least):
     classes = tmp_path / "classes.tsv"
     done = run("cluster-terms", pool, "--method", method, "--distance", distance, "-o", classes)
     assert not done.err
@@ -60,7 +69,7 @@ def test_term_classes_bring_their_recipe_to_train(pool, model, tmp_path, method,
     assert "channel" in terms
     assert not terms & {"channels", "the"}
     run("train", SEEDS, "-a", "nearest", "--term-classes", classes, "-o", model)
-    assert accuracy(predictions(model)) > 0.2
+    assert accuracy(predictions(model)) >= least
 
 
 def test_cluster_terms_keeps_to_its_limits_and_says_so(pool):
@@ -86,7 +95,7 @@ def test_a_corpus_too_small_to_cluster(text):
 def test_the_pool_helps_one_example_a_class(pooled_model, model):
     run("train", SEEDS, "-o", model)
     rows = predictions(pooled_model)
-    assert accuracy(rows) > accuracy(predictions(model)) + 0.04
+    assert accuracy(rows) > max(0.555, accuracy(predictions(model)) + 0.04)
     # With so small a pool the confidence is too modest, which is the safe side.
     assert -0.2 < np.mean([float(row["confidence"]) for row in rows]) - accuracy(rows) < 0.05
 
@@ -190,19 +199,19 @@ def test_a_filled_sheet_goes_back_into_train(pool, model, tmp_path):
     with sheet.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows([header, *([text, n, labels[text]] for text, n, _ in rows)])
     run("train", sheet, "-o", model)
-    assert accuracy(predictions(model)) > 0.5
+    assert accuracy(predictions(model)) >= 0.582
 
 
 def test_a_large_pool_is_sampled_in_proportion():
     texts = ["agent"] * 5000 + [f"error {number}" for number in range(5000)]
-    sample = sample_pool(Utterances.of(texts), Extractor(Preprocessor(Recipe())), (), 0, most=500)
+    sample = sample_pool(Calls(texts), Recipe(), (), 0, most=500)
     assert len(sample) == 500
     assert [texts[row] for row in sample.rows] == sample.tokens.strings()
-    assert sample.calls.sum() / sample.share == pytest.approx(len(texts))
-    assert sample.calls[0] / sample.share == pytest.approx(5000, rel=0.1)
+    assert sample.counts.sum() / sample.share == pytest.approx(len(texts))
+    assert sample.counts[0] / sample.share == pytest.approx(5000, rel=0.1)
 
 
-@pytest.mark.parametrize(("name", "least"), [("banking77", 0.46), ("multidogo-reasons", 0.62)])
+@pytest.mark.parametrize(("name", "least"), [("banking77", 0.495), ("multidogo-reasons", 0.695)])
 def test_one_label_a_class_on_a_real_corpus(model, name, least):
     folder = corpus(name)
     scores = []
