@@ -25,9 +25,10 @@ def warm_up():
 
     modules = [module.name for module in pkgutil.walk_packages(callclass.__path__, "callclass.")]
     modules.remove("callclass.__main__")
-    for name in *modules, "stand_in":
+    for name in *modules, "stand_in", "matplotlib.figure", "matplotlib.backends.backend_agg":
         with suppress(ImportError):  # an extra is missing
             import_module(name)
+    callclass.text.morphology.lemmatiser("en")  # which reads its dictionary
     gc.freeze()
 
 

@@ -36,7 +36,8 @@ FEW = ["no picture", "pay my bill"], ["tv", "bill"]
 
 
 def keywords_for(algorithm, encoder):
-    return {"algorithm": algorithm, **({"encoder": encoder} if algorithm == "blend" else {})}
+    extras = {"blend": {"encoder": encoder}, "adaboost": {"parameters": {"rounds": 5}}}
+    return {"algorithm": algorithm, **extras.get(algorithm, {})}
 
 
 def flags_of(keywords):
@@ -107,9 +108,9 @@ def test_weights_and_missing_labels_give_the_commands_results():
 
 @pytest.mark.parametrize("algorithm", ["subword", "blend"])
 def test_a_pool_gives_the_commands_results(algorithm, encoder):
-    keywords, pool = keywords_for(algorithm, encoder), texts_and_labels(CALLS)[0]
+    keywords, pool = keywords_for(algorithm, encoder), texts_and_labels(TEST)[0]
     model = callclass.train(*texts_and_labels(SEEDS), unlabelled=pool, **keywords)
-    assert_is_the_commands(model, SEEDS, "--unlabelled", CALLS, *flags_of(keywords))
+    assert_is_the_commands(model, SEEDS, "--unlabelled", TEST, *flags_of(keywords))
 
 
 @needs_encoder

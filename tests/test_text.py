@@ -94,7 +94,7 @@ def test_snowball_and_lemmas():
         "i don't see channel mouse be"
     ]
     assert "choose from" in refusal("preprocess", "--stem", "klingon", status=2)
-    assert "choose from" in refusal("preprocess", "--lemmatize", "klingon", status=2)
+    assert "no lemmas for" in refusal("preprocess", "--lemmatize", "klingon", status=2)
 
 
 def test_porter_matches_the_published_vocabulary():

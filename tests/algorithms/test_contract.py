@@ -157,6 +157,7 @@ def test_chained_stages_predict_like_the_direct_command(flags):
         return run("predict", "-m", model, stdin=rows).column("predicted")
 
     options = "--stopwords", "function", "--ngrams", 2
+    flags = [*flags, "--no-calibrate"]
     run("train", *flags, *options, CALLS, "-o", "direct")
     tokens = run("preprocess", "--stopwords", "function", CALLS).data
     run("train", *flags, "-o", "chained", stdin=run("featurize", stdin=tokens).data)
@@ -178,7 +179,7 @@ def test_the_fits_for_calibration_do_not_repeat_a_note():
 
 @every_learner
 def test_selection_keeps_that_many_terms(algorithm, choice):
-    callclass.train(TEXTS, LABELS, select="chi2", top=50, **choice).save("m")
+    callclass.train(TEXTS, LABELS, select="chi2", top=50, calibrate=False, **choice).save("m")
     assert run("inspect", "m").metrics["terms"] == 50
     assert accuracy_of(callclass.load("m")) >= MEASURED[algorithm][2] - SLACK
 
