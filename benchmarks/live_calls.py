@@ -17,6 +17,9 @@ from inputs import Row, read_rows
 from measure import print_table
 
 import callclass
+from callclass.data.calls import Calls
+from callclass.data.dataset import Dataset
+from callclass.learning.calibrate import calibrate
 
 CORPORA = (
     *("banking77", "clinc150", "multidogo-reasons", "multidogo"),
@@ -112,7 +115,10 @@ class Bench:
         yield "Out-of-scope queries once; ten times over", f"{once:.1f}%; {tenfold:.1f}% accepted"
         words = " ".join(texts(self.split("mrda")[1])).split()
         stretches = [" ".join(words[start : start + 1000]) for start in range(0, 60_000, 1000)]
-        yield "1,000-word stretches of mrda", f"{accepted(model, stretches) * 0.6:.0f} of 60 accepted"
+        yield (
+            "1,000-word stretches of mrda",
+            f"{accepted(model, stretches) * 0.6:.0f} of 60 accepted",
+        )
         alone = [*self.stop_list.read_text().split(), *"0123456789"]
         yield "Each stop word and digit, alone", f"{accepted(model, alone):.1f}% accepted"
         train = self.split("banking77")[0]
@@ -146,7 +152,9 @@ class Bench:
                 half = set(shuffled(labels, seed)[::2])
                 rows = per_class([row for row in train if row[0] in half], 5, seed)
                 models = fit(rows), fit(rows, unlabelled=self.pool(name))
-                parts = ([t for label, t in test if (label in half) == own] for own in (False, True))
+                parts = (
+                    [t for label, t in test if (label in half) == own] for own in (False, True)
+                )
                 shares.append([accepted(model, part) for part in parts for model in models])
             yield (
                 f"Five rows for half of the reasons, without and with the pool, {name}",
@@ -159,7 +167,9 @@ class Bench:
         for name, count in ((name, count) for name in CORPORA for count in (1, 2)):
             train, test = self.split(name)
             for way, pool in ("alone", None), ("and the pool", self.pool(name)):
-                models = (fit(per_class(train, count, s), unlabelled=pool) for s in range(self.draws))
+                models = (
+                    fit(per_class(train, count, s), unlabelled=pool) for s in range(self.draws)
+                )
                 found = [scores(model, test) for model in models]
                 yield f"{count} a class {way}, {name}", "; ".join(map(promise, found))
 
@@ -167,12 +177,38 @@ class Bench:
         for name, count in ((name, count) for name in CORPORA[:7] for count in (5, 20)):
             (train, test), gains = self.split(name), []
             for rows in (per_class(train, count, seed) for seed in range(self.draws)):
-                alone, helped = (scores(fit(rows, unlabelled=p), test) for p in (None, self.pool(name)))
+                alone, helped = (
+                    scores(fit(rows, unlabelled=p), test) for p in (None, self.pool(name))
+                )
                 gains.append(f"{helped['accuracy'] - alone['accuracy']:+.1f}")
             yield f"Points gained by the pool, {count} a class, {name}", ", ".join(gains)
 
+    def thresholds(self) -> Iterator[Finding]:
+        for name, target in ("clinc150", 0.95), ("hint3-sofmattress", 0.85):
+            rows = [*self.split(name)[1], *read_rows(self.folder / name / "oos-test.tsv")]
+            yield (
+                f"Default threshold on {name} with its junk",
+                promise(scores(self.model(name), rows)),
+            )
+            found, refused = [], 0
+            for seed in range(20):
+                mixed = shuffled(rows, seed)
+                half, rest = mixed[::2], mixed[1::2]
+                live, _ = Dataset.of(Calls(texts(half)), [label for label, _ in half], None, name)
+                try:
+                    found.append(scores(calibrate(self.model(name), live, target), rest))
+                except callclass.CallclassError:
+                    refused += 1
+            kept = sum(each["right"] >= 100 * target - 1 for each in found)
+            routed = [each["accepted"] for each in found] or [0]
+            yield (
+                f"`calibrate` at {target} on half of that, in 20 draws",
+                f"{refused} refused; {kept} within a point of the target or above it;"
+                f" {min(routed):.0f}% to {max(routed):.0f}% routed",
+            )
 
-PARTS = ("usual", "junk", "leaks", "missing_reasons", "few_rows", "pool_gain")
+
+PARTS = ("usual", "junk", "leaks", "missing_reasons", "few_rows", "pool_gain", "thresholds")
 
 
 def main():
@@ -184,8 +220,10 @@ def main():
     parser.add_argument("--draws", type=int, default=3)
     options = parser.parse_args()
     bench = Bench(options.corpora, options.stop_list, options.validate, options.draws)
-    for part in options.part or PARTS:
-        print_table(part.replace("_", " ").capitalize(), ["Input", "Result"], getattr(bench, part)())
+    for part in options.part or PARTS[: -1 if options.validate else None]:
+        print_table(
+            part.replace("_", " ").capitalize(), ["Input", "Result"], getattr(bench, part)()
+        )
 
 
 if __name__ == "__main__":

@@ -69,7 +69,9 @@ def test_the_commands_run_and_print_what_is_shown(page):
     script = "".join(block for block in blocks(page, "sh") if not block.startswith(SETS_UP))
     # head closes its pipe early, so failures are caught by their messages.
     done = shell("set +o pipefail\n" + script)
-    assert all("with no label" in line for line in done.err.splitlines()), done.err
+    assert all(
+        re.search("with no label|cannot be checked", line) for line in done.err.splitlines()
+    ), done.err
     assert blocks(page, "text")
     for block in blocks(page, "text"):
         assert shows(done.out, block), f"{block}\nis not in\n{done.out}"

@@ -35,6 +35,10 @@ def tokens(texts, *options):
         ("inter\xadnet a\u200bb 👍\ufe0f", "internet a b"),
         ("ค่ะsim卡了", "ค่ ะ sim 卡 了"),
         ("wi-fi e_mail 10:30", "wi fi e mail 10 30"),
+        ("İptal İPTAL iptal", "iptal iptal iptal"),
+        ("فَاتُورَة فاتـــورة فاتورة", "فاتورة فاتورة فاتورة"),
+        ("a[Phone  ringing]b <unk>{NOISE} </s>", "a [phone_ringing] b [unk] [noise] [/s]"),
+        ("1 < 2 and 3 > 2 [open", "1 2 and 3 2 open"),
         ("", ""),
     ],
 )

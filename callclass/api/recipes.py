@@ -85,9 +85,7 @@ def require_agreement(
         value = getattr(wished, step)
         if value != getattr(settled, step) and (value or step in fixed):
             wish = f"'{spell_step(step, value) if value and not fixed else wished}'"
-            raise UsageError(
-                f"{wish} contradicts {what}, '{settled}'; give each option at its first stage"
-            )
+            raise UsageError(f"{wish} contradicts {what}, '{settled}'; give each option only once")
 
 
 def _existing(file: WordFile, option: str) -> str:

@@ -21,6 +21,7 @@ from callclass.records.filtering import run_filter
 from callclass.records.source import Source
 from callclass.records.table import Table, read_table
 from callclass.records.writer import Columns, Destination
+from callclass.text.private import zeros
 from callclass.text.recipe import FIRST_STEP, TERM_STEPS, TOKEN_STEPS, Recipe
 from callclass.text.terms import Terms
 from callclass.text.tokeniser import split_tokens, tokenise
@@ -72,7 +73,7 @@ class _TokenCalls(Calls):
         cells = {}
         for row, old, new, *tokens in zip(texts, *spelt, *words, strict=True):
             gone = set(tokens[0].split()) - set(tokens[1].split())
-            cells[row] = new if self.column[row] == old else _as_zeros(self.column[row], gone)
+            cells[row] = new if self.column[row] == old else _masked_words(self.column[row], gone)
         own = with_changes(self.texts, texts) if any(self.texts) else self.texts
         return type(self)(own, with_changes(self.column, cells))
 
@@ -232,9 +233,10 @@ def _spelt(calls: Calls, stage: Stage, recipe: Recipe) -> list[str]:
     return write_features(calls.terms(recipe))
 
 
-def _as_zeros(cell: str, words: set[str]) -> str:
+def _masked_words(cell: str, words: set[str]) -> str:
     """Those words of a cell of tokens or features. A value follows a colon, and is no word."""
-    return re.sub(r"(?<![^\s+])[^\s+:]+", lambda word: "0" if word[0] in words else word[0], cell)
+    masks = {word: zeros(word) if word.isdecimal() else "x" for word in words}
+    return re.sub(r"(?<![^\s+])[^\s+:]+", lambda word: masks.get(word[0], word[0]), cell)
 
 
 def _stage_fields(stages: Sequence[Stage], family: str, prefix: str, instead: str) -> list[Field]:

@@ -7,8 +7,8 @@ import numpy as np
 from callclass.core.arrays import Bools, Floats, Ints
 from callclass.evaluation.outcomes import Metrics, Outcomes, Result, share, shares
 
-# For one threshold. Taking the lowest of all that pass raises the risk, to under one in ten.
-RISK = 0.03
+# For one threshold. Taking the lowest of all that pass raises the risk, but to under one in ten.
+RISK = 0.05
 
 
 def threshold_table(outcomes: Outcomes) -> Result:

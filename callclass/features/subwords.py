@@ -70,7 +70,7 @@ class SubwordView(View[SubwordRows]):
     idf: Floats  # for an unknown term, then for each column
     lengths: Floats  # of the words with their letters, and of each kind of phrase
     word_squares: Floats  # the squared length of each known word
-    # A text whose words' squares add up to less is shorter than callers' are, and is not scaled
+    # A text whose distinct words' squares add up to less is shorter than callers' are, and is not scaled
     # up as far: one weak word must not speak as loudly as a sentence.
     least_squares: float = 0.0
 
@@ -86,7 +86,7 @@ class SubwordView(View[SubwordRows]):
         letters = Letters(keys[firsts[by_use]], _idf(run_uses[by_use], rows))
         lengths = np.array([WORD_LENGTH, for_size(rows, PHRASE_LENGTH)], dtype=np.float32)
         view = cls.of(vocabulary, letters, _idf(uses, rows), lengths)
-        squares = view._words(terms, vocabulary.word_numbers(terms))[2]
+        squares = view._words(terms, vocabulary.word_numbers(terms))[2][1]
         return replace(view, least_squares=float(np.quantile(squares, SHORTEST_SHARE)))
 
     @classmethod
@@ -96,19 +96,20 @@ class SubwordView(View[SubwordRows]):
         return cls(vocabulary, letters, idf, lengths, squares)
 
     def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> SubwordRows:
-        words, new, squares = self._words(terms, numbers)
-        scales = self.lengths[0] / np.sqrt(np.maximum(squares, self.least_squares or _TINY))
+        words, new, (squares, said_once) = self._words(terms, numbers)
+        shortness = np.maximum(self.least_squares / np.maximum(said_once, _TINY), 1)
+        scales = self.lengths[0] / np.sqrt(np.maximum(squares * shortness, _TINY))
         for counts in [words, new[0]] if new else [words]:
             _weigh_in_place(counts, scales.repeat(run_lengths(counts.indptr)))
         phrases = [self._phrases(terms, numbers, n) for n in range(2, len(self._idf_by_length) + 1)]
         return SubwordRows(side_by_side(phrases, len(terms)), words, new, self)
 
     def _words(self, terms: Terms, numbers: Ints) -> tuple[Sparse, NewWords, Floats]:
-        """Counts of the known words, of the new ones with their letters, and squared lengths."""
+        """Counts of the known words, of the new ones with their letters, and `_squares`."""
         singles = terms.ngrams[0]
         columns = self.vocabulary.columns(singles.ids, numbers)
         words = counted_rows(columns, singles, len(self.word_squares))
-        squares = run_sums(words.data * self.word_squares.take(words.indices), words.indptr)
+        squares = _squares(words, self.word_squares)
         if columns.min(initial=0) == 0:
             return words, None, squares
         used = np.bincount(singles.ids[0][columns < 0]).nonzero()[0]
@@ -117,7 +118,7 @@ class SubwordView(View[SubwordRows]):
         places[used] = ranks
         new = counted_rows(places.take(singles.ids[0]), singles, len(spelt))
         letters, own = self.letters.of_words(spelt)
-        squares += run_sums(new.data * (own + self.idf[0] ** 2).take(new.indices), new.indptr)
+        squares += _squares(new, own + self.idf[0] ** 2)
         return words, (new, letters), squares
 
     def _phrases(self, terms: Terms, numbers: Ints, length: int) -> Sparse:
@@ -168,6 +169,12 @@ def _idf(uses: Ints | Floats, rows: int) -> Floats:
     rarity = (rows + 1) / (np.minimum(np.append(1, uses), rows) + 1)
     idf: Floats = ((1 + np.log(rarity)) ** for_size(rows, IDF_POWER)).astype(np.float32)
     return idf
+
+
+def _squares(counts: Sparse, of_column: Floats) -> Floats:
+    """Each row's squared length; and below that, the same if no word were repeated."""
+    own = of_column.take(counts.indices)
+    return np.array([run_sums(each, counts.indptr) for each in (own * counts.data, own)])
 
 
 def _weigh_in_place(counts: Sparse, factors: Floats) -> None:

@@ -23,7 +23,7 @@ from callclass.model.logistic import fit_rising, sigmoid
 PULL = 2.0  # towards the prior, in rows' worth of log loss
 STRAY_WEIGHT = 0.3
 # Taking a class away leaves a real contest only among many. With few, faded rows stand in.
-FADED_WEIGHT, MOST_FADED = 0.15, 0.5
+FADED_WEIGHT, MOST_FADED = 0.3, 0.7
 LEAST_SLOPE = 0.2  # a flat stretch would lose the order of the rows in it
 # With fewer rows a class, those held out say little of real traffic, and no call is accepted.
 CHECKABLE_ROWS = 3

@@ -181,5 +181,5 @@ def tokenise(texts: Sequence[str]) -> Tokens:
 
 
 def split_tokens(rows: Sequence[str]) -> Tokens:
-    """Read a `tokens` column: words as they stand, with spaces between."""
+    """Words as they stand, with spaces between."""
     return _SPACED.cut(rows)

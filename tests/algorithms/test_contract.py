@@ -140,11 +140,10 @@ def test_weights_decide_a_disputed_text(choice):
 
 
 @every_algorithm
-@pytest.mark.parametrize("labels", [["zeta", "10", "2"], ["only"]])
-def test_one_row_a_class_trains(algorithm, flags, labels):
-    texts = ["no picture", "pay my bill", "dead remote"][: len(labels)]
+def test_one_row_a_class_trains(algorithm, flags):
+    labels, texts = ["zeta", "10", "2"], ["no picture", "pay my bill", "dead remote"]
     Path("tiny.tsv").write_text(table("label text", zip(labels, texts, strict=True)))
-    assert run("train", *flags, "tiny.tsv", "-o", "m").err == ""
+    assert "cannot be checked" in run("train", *flags, "tiny.tsv", "-o", "m").err
     done = run("predict", "-m", "m", "--top", 4, "--explain", "tiny.tsv")
     # A tree needs two calls on each side of a test.
     assert done.column("predicted") == labels or algorithm in ("majority", "c45")

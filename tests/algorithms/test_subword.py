@@ -20,7 +20,7 @@ def test_the_fit_is_adagrad_on_a_softmax_with_a_margin():
     """Six rows make one batch, and so few rows get no dropout."""
     examples, _ = text_examples(TEXTS, LABELS, weights=[1, 0.5, 1, 1, 0.25, 1])
     rows = examples.features[SubwordView]
-    inputs = [rows.phrases.toarray(), (rows.words @ rows.spellings()).toarray(), np.ones((6, 1))]
+    inputs = [rows.phrases.toarray(), (rows.words @ rows.view.spellings).toarray(), np.ones((6, 1))]
     shares = 1, 1, subword.BIAS_RATE_SHARE
     tables = [np.zeros((x.shape[1], 3)) for x in inputs]
     squares = [np.full(x.shape[1], subword.FIRST_SQUARES[0]) for x in inputs]

@@ -14,7 +14,7 @@ from callclass.cli.main import callclass
 FILTERS = {"preprocess", "featurize", "predict"}
 every_command = pytest.mark.parametrize("name", callclass.commands)
 every_table_writer = pytest.mark.parametrize(
-    "name", sorted(callclass.commands.keys() - {"train", "plot", "report"})
+    "name", sorted(callclass.commands.keys() - {"train", "calibrate", "plot", "report"})
 )
 
 
@@ -27,6 +27,7 @@ def call(name, model, predictions):
         run("evaluate", "--table", "coverage", predictions, "-o", "input")
     options = {
         "predict": ["-m", model],
+        "calibrate": ["-m", model],
         "train": ["-a", "naive-bayes"],
         "compare": ["-a", "naive-bayes"],
         "suggest": ["-n", 5],

@@ -120,7 +120,7 @@ def test_the_cached_copy_is_used_without_opening_a_socket(encoded):
     guard = "import sys; sys.addaudithook(lambda e, _: e.startswith('socket.') and sys.exit(e))"
     for arguments in ("predict", "-m", encoded), ("train", "--encoder", "minilm"):
         done = attempt(
-            [sys.executable, "-c", f"{guard}; import callclass.__main__", *arguments, SEEDS]
+            [sys.executable, "-c", f"{guard}; import callclass.__main__", *arguments, TEST]
         )
         assert (done.status, done.err) == (0, "")
 

@@ -84,8 +84,7 @@ def test_routing_by_hand():
         "correct_rejects": 1,
         "false_rejects": 1,
         "auroc": 7 / 8,
-        "threshold": 0.9,
-        "routed_share": 2 / 6,
+        "routed_share": 0,  # two calls that are right assure nothing
     }
     assert {name: got[name] for name in expected} == pytest.approx(expected, abs=1e-4)
     at = {row["threshold"]: row for row in evaluate(*ROUTED, "--table", "thresholds").rows}

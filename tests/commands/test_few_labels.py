@@ -39,7 +39,7 @@ def pool(tmp_path_factory):
 @pytest.fixture(scope="module")
 def pooled_model(pool):
     path = pool.with_name("pooled.model")
-    assert not run("train", SEEDS, "--unlabelled", pool, "-o", path).err
+    assert run("train", SEEDS, "--unlabelled", pool, "-o", path).err.count("\n") == 1
     return path
 
 

@@ -129,8 +129,15 @@ def test_pools_and_exclusions_work_on_featurized_rows():
 def test_a_sheet_made_from_nested_json_goes_back_into_train():
     pool = '{"a": {"t": "my bill"}}\n{"a": {"t": "tv dead"}}\n'
     sheet = run("suggest", "--text-column", "a.t", "--to", "csv", stdin=pool).data
-    run("train", "--text-column", "a.t", "-o", "m", stdin=sheet.replace(b",\n", b",x\n"))
-    assert run("predict", "-m", "m", stdin=pool).column("predicted") == ["x", "x"]
+    run(
+        "train",
+        "--text-column",
+        "a.t",
+        "-o",
+        "m",
+        stdin=sheet.replace(b",\n", b",x\n", 1).replace(b",\n", b",y\n"),
+    )
+    assert run("predict", "-m", "m", stdin=pool).column("predicted") == ["x", "y"]
 
 
 @pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])

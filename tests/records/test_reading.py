@@ -155,10 +155,17 @@ def test_labels_are_never_retyped():
 
 
 def test_spellings_of_a_label_are_one_class():
-    rows = [("Señal", "a"), ("señal ", "b"), ("sen\u0303al", "c"), ("Señal", "d"), ("", "e")]
+    rows = [
+        ("Señal", "a"),
+        ("señal ", "b"),
+        ("sen\u0303al", "c"),
+        ("Señal", "d"),
+        ("", "e"),
+        ("tv", "f"),
+    ]
     done = run("train", "-o", "m", stdin=table("label text", rows))
     assert "as 'Señal'" in done.err and "1 row with no label" in done.err
-    assert run("inspect", "--table", "classes", "m").column("label") == ["Señal"]
+    assert run("inspect", "--table", "classes", "m").column("label") == ["Señal", "tv"]
 
 
 def test_the_locale_changes_nothing():
