@@ -14,9 +14,9 @@ class HashedLetters:
     def __init__(self, location, pooling, token_limit, digest):
         self.token_limit = token_limit
 
-    def token_ids(self, texts):
+    def parts(self, texts):
         spelt = [f"  {text.lower()} ".encode("utf-8", "ignore") for text in texts]
-        return [
+        return range(len(texts)), [
             [zlib.crc32(text[at : at + 3]) for at in range(min(len(text) - 2, self.token_limit))]
             for text in spelt
         ]

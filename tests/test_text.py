@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from harness import corpus, refusal, run
 
-from callclass.cli.notation import FEATURES_PATTERN, read_features, write_features
+from callclass.cli.pipe.notation import FEATURES_PATTERN, read_features, write_features
 from callclass.core.hashing import KeyIndex, distinct
 from callclass.features.letters import letter_runs
 from callclass.features.vocabulary import Vocabulary

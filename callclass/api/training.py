@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,16 +11,17 @@ from callclass.classifiers.parameters import Value
 from callclass.classifiers.registry import DEFAULT_ALGORITHM
 from callclass.core.arrays import Floats
 from callclass.core.errors import UsageError
-from callclass.data.calls import Calls, as_strings
 from callclass.data.dataset import Dataset
+from callclass.data.labels import Labels
+from callclass.data.values import Call, Label, as_calls, as_cells
 from callclass.learning import training
 from callclass.model.model import Model
-from callclass.records.fields import NO_LABEL
+from callclass.records.parts import Parts
 
 
 def train(
-    texts: Iterable[str],
-    labels: Iterable[str | int | None],
+    texts: Iterable[Call],
+    labels: Iterable[Label],
     *,
     algorithm: str = DEFAULT_ALGORITHM,
     parameters: Mapping[str, Value] | None = None,
@@ -28,10 +30,14 @@ def train(
     top: int | None = None,
     weights: Iterable[float] | None = None,
     balance: bool = False,
-    unlabelled: Iterable[str] | None = None,
+    unlabelled: Iterable[Call] | None = None,
     encoder: str | os.PathLike[str] | None = None,
     seed: int = 0,
     out_of_scope: str | int | None = None,
+    speaker: str | None = None,
+    alternatives: str | None = None,
+    context_column: str | Iterable[str] = (),
+    label_separator: str | None = None,
     lemmatize: str | None = None,
     stopwords: str | os.PathLike[str] | None = None,
     stem: str | None = None,
@@ -41,8 +47,9 @@ def train(
     term_classes: str | os.PathLike[str] | None = None,
 ) -> Model:
     """Learn a model, as `callclass train` does. A label that is None, NaN or empty is no label."""
-    calls = Calls(as_strings(texts, "texts"))
-    names = _label_names(labels)
+    context = (context_column,) if isinstance(context_column, str) else tuple(context_column)
+    parts = Parts(speaker, alternatives, context)
+    calls, names = as_calls(texts, parts, "texts"), as_cells(labels)
     if len(names) != len(calls):
         raise UsageError(f"there are {len(calls):,} `texts` but {len(names):,} `labels`")
     options = training_options(
@@ -64,20 +71,12 @@ def train(
         term_classes=term_classes and os.fspath(term_classes),
     )
     counts = None if weights is None else _checked_weights(weights, len(calls))
-    dataset, _ = Dataset.of(calls, names, counts, "`labels`")
-    pool = None if unlabelled is None else Calls(as_strings(unlabelled, "unlabelled"))
-    return training.train(dataset, options.with_recipe(options.recipe), pool).with_open_encoder()
-
-
-def _label_names(labels: Iterable[object]) -> list[str]:
-    if isinstance(labels, str) or not isinstance(labels, Iterable):
-        raise UsageError("`labels` must hold a label for each text")
-    names = []
-    for label in labels:
-        if not (label is None or np.isscalar(label)) or isinstance(label, bytes):
-            raise UsageError(f"`labels` must hold strings or numbers, not {type(label).__name__}")
-        names.append("" if label is None or label != label or label in NO_LABEL else str(label))
-    return names
+    dataset, _ = Dataset.of(
+        calls, Labels.of(names, "`labels`", label_separator), counts, "`labels`"
+    )
+    pool = None if unlabelled is None else as_calls(unlabelled, parts, "unlabelled")
+    options = replace(options.with_recipe(options.recipe), parts=parts)
+    return training.train(dataset, options, pool).with_open_encoder()
 
 
 def _checked_weights(weights: Iterable[float], rows: int) -> Floats:

@@ -21,8 +21,6 @@ WINNING_MARGIN = 1e-4
 
 @dataclass(frozen=True)
 class BagMatch(Classifier):
-    columns = ("matched",)
-
     bags: Keys  # ascending
     calls: Sparse  # bags x classes
     fallback: NaiveBayes

@@ -8,10 +8,12 @@ from typing import ClassVar, Self
 import numpy as np
 
 from callclass.classifiers.parameters import Settings
-from callclass.core.arrays import Floats, Ints
-from callclass.core.softmax import ABSENT
+from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.softmax import ABSENT, sigmoid_loss, softmax_loss_in_place
 from callclass.core.stored import Arrays, Stored
 from callclass.features.views import Features
+
+LIST_MARGIN_SHARE = 0.5  # of a margin, for the labels that a row lacks
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,25 @@ class Examples:
     labels: Ints
     weights: Floats
     class_count: int
+    members: "Sparse | None" = None  # lists x classes, if `labels` are lists of classes
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def class_weights(self) -> Floats:
-        return np.bincount(self.labels, self.weights, self.class_count).astype(np.float64)
+        count = self.class_count if self.members is None else self.members.shape[0]
+        totals = np.bincount(self.labels, self.weights, count).astype(np.float64)
+        return totals if self.members is None else totals @ self.members
+
+    def loss_in_place(
+        self, scores: Floats, labels: Ints, weights: Floats, margin: float = 0
+    ) -> tuple[float, Floats]:
+        """The loss and its gradient for some of the rows, which must be right by `margin`."""
+        if self.members is None:
+            scores[np.arange(len(scores)), labels] -= margin
+            return softmax_loss_in_place(scores, labels, weights)
+        truth = self.members[labels].toarray()
+        return sigmoid_loss(scores - margin * (truth - LIST_MARGIN_SHARE), truth, weights)
 
     def log_prior(self) -> Floats:
         weights, prior = self.class_weights(), np.full(self.class_count, ABSENT)
@@ -42,7 +57,7 @@ class Examples:
         """The same rows under new weights, without those whose weight is zero."""
         rows = np.flatnonzero(weights > 0)
         features = self.features if len(rows) == len(self) else self.features.take(rows)
-        return Examples(features, self.labels[rows], weights[rows], self.class_count)
+        return Examples(features, self.labels[rows], weights[rows], self.class_count, self.members)
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,7 @@ class Dimensions:
     phrases: int = 0
     letters: int = 0
     vector: int = 0
+    lists: int = 0  # 1 if it gives lists of classes
 
 
 @dataclass(frozen=True)
@@ -64,7 +80,7 @@ class Verdict:
     scores: Floats
     # How much the row resembles the training data, if the top score does not say.
     support: Floats | None = None
-    # Values to show beside the predictions, by the names in the classifier's `columns`.
+    # Values to show beside the predictions, by name.
     columns: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -73,8 +89,8 @@ class Classifier(ABC):
 
     # Whether `tuned` does anything, so that rows must be held out even without calibration.
     needs_tuning: ClassVar[bool] = False
+    takes_lists: ClassVar[bool] = False
     uses_blas: ClassVar[bool] = False  # in scoring
-    columns: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @abstractmethod

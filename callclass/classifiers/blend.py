@@ -23,16 +23,17 @@ from callclass.features.views import EncoderView, Features
 
 PARTS = ("subword", "vectors", "neighbours")
 USUAL_MIX = np.array([0.15, 0.6, 0.3], dtype=np.float32)
+LIST_MIX = np.array([0.5, 0.5], dtype=np.float32)
 PULL = 2.0  # towards the usual mix, in rows' worth of log loss
 
 
 @dataclass(frozen=True)
 class Blend(Classifier):
-    needs_tuning = uses_blas = True
+    needs_tuning = takes_lists = uses_blas = True
 
     subword: SubwordMaxEnt
     maxent: VectorMaxEnt
-    neighbours: Neighbours
+    neighbours: Neighbours | None
     mix: Floats
 
     @classmethod
@@ -41,12 +42,17 @@ class Blend(Classifier):
         fits: list[Callable[[], Any]] = [
             partial(SubwordMaxEnt.fit, examples, settings, seed),
             partial(VectorMaxEnt.fit, vectors, examples),
-            partial(Neighbours.fit, vectors, examples, seed),
         ]
+        if examples.members is not None:  # likeness ranks classes, but can't say how many apply
+            subword, maxent = in_threads(lambda fit: fit(), fits)
+            return cls(subword, maxent, None, LIST_MIX)
+        fits.append(partial(Neighbours.fit, vectors, examples, seed))
         subword, maxent, neighbours = in_threads(lambda fit: fit(), fits)
         return cls(subword, maxent, neighbours, USUAL_MIX)
 
     def tuned(self, held_out: Examples) -> Self:
+        if self.neighbours is None:
+            return self
         parts = self._parts(held_out.features)
         weights = held_out.weights / held_out.weights.mean()
 
@@ -68,16 +74,16 @@ class Blend(Classifier):
 
     def verdict(self, features: Features) -> Verdict:
         parts = self._parts(features)
-        return Verdict(_mixed(parts, self.mix), support=parts[-1].max(axis=1))
+        return Verdict(_mixed(parts, self.mix), parts[2].max(axis=1) if self.neighbours else None)
 
     def facts(self) -> dict[str, int | float]:
-        return {f"mix_{part}": float(share) for part, share in zip(PARTS, self.mix, strict=True)}
+        return {f"mix_{part}": float(share) for part, share in zip(PARTS, self.mix, strict=False)}
 
     def arrays(self) -> Arrays:
         return {
             **nested("subword", self.subword.arrays()),
             **nested("vectors", self.maxent.arrays()),
-            **nested("neighbours", self.neighbours.arrays()),
+            **nested("neighbours", self.neighbours.arrays() if self.neighbours else {}),
             "mix": self.mix,
         }
 
@@ -86,8 +92,8 @@ class Blend(Classifier):
         return cls(
             SubwordMaxEnt.restore(stored.part("subword"), size),
             VectorMaxEnt.restore(stored.part("vectors"), size),
-            Neighbours.restore(stored.part("neighbours"), size),
-            stored.floats("mix", len(PARTS)),
+            None if size.lists else Neighbours.restore(stored.part("neighbours"), size),
+            stored.floats("mix", len(LIST_MIX if size.lists else PARTS)),
         )
 
     def _parts(self, features: Features) -> list[Floats]:
@@ -95,10 +101,12 @@ class Blend(Classifier):
         return [
             self.subword.scores(features),
             self.maxent.scores(vectors),
-            self.neighbours.scores(vectors),
+            *([self.neighbours.scores(vectors)] if self.neighbours else []),
         ]
 
 
 def _mixed(parts: list[Floats], mix: Floats) -> Floats:
-    mixed: Floats = mix[0] * parts[0] + mix[1] * parts[1] + mix[2] * parts[2]
+    mixed: Floats = mix[0] * parts[0]
+    for share, part in zip(mix[1:], parts[1:], strict=True):
+        mixed += share * part
     return mixed

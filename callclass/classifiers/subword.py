@@ -15,7 +15,7 @@ from callclass.classifiers.base import Classifier, Dimensions, Examples
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Floats, Ints, Sparse
 from callclass.core.feedback import track
-from callclass.core.softmax import ABSENT, softmax_loss_in_place
+from callclass.core.softmax import ABSENT
 from callclass.core.stored import Arrays, Stored
 from callclass.features.subwords import SubwordView, for_size
 from callclass.features.views import Features
@@ -26,6 +26,7 @@ RATE = 24.0, 4.0
 FIRST_SQUARES = 200.0, 4.0  # Adagrad's starting sum, which keeps rare features' first steps small
 DROPOUT = 0.0, 0.1
 LAST_RATE_SHARE, BIAS_RATE_SHARE = 0.1, 0.3
+LIST_MARGIN, LIST_RATE, LIST_START = 1.0, 1.0, 0.5
 BATCH_ROWS = 256
 LEAST_PASSES, MOST_PASSES, LEAST_STEPS = 4, 40, 200
 _GATHERED_ROWS = 1 << 16
@@ -34,6 +35,8 @@ _GATHERED_ROWS = 1 << 16
 @dataclass(frozen=True)
 class SubwordMaxEnt(Classifier):
     """Each table has a column for each class."""
+
+    takes_lists = True
 
     weights: Floats  # of the phrases
     word_weights: Floats  # of the known words, with their letters added in
@@ -76,6 +79,10 @@ class SubwordMaxEnt(Classifier):
             for height in (features.phrases.shape[1], spellings.shape[1], 1)
         )
         word_places = np.empty(spellings.shape[0], dtype=np.int32)
+        if examples.members is not None:
+            margin *= LIST_MARGIN
+            first_rate *= LIST_RATE
+            bias.weights -= margin * LIST_START
         rows, weights = _spread(examples.weights)
         size = min(BATCH_ROWS, max(8, len(rows) // 16))
         steps_a_pass = -(-len(rows) // size)
@@ -93,8 +100,7 @@ class SubwordMaxEnt(Classifier):
             term_weights, letter_weights = terms.get(term_columns), letters.get(letter_columns)
             scores = term_rows @ term_weights + word_rows @ (letter_rows @ letter_weights)
             scores += bias.weights
-            scores[np.arange(len(scores)), labels] -= margin
-            slopes = softmax_loss_in_place(scores, labels, shares)[1]
+            slopes = examples.loss_in_place(scores, labels, shares, margin)[1]
             terms.step(term_columns, term_weights, term_rows.T @ slopes, rate)
             letters.step(
                 letter_columns, letter_weights, letter_rows.T @ (word_rows.T @ slopes), rate

@@ -10,7 +10,6 @@ from callclass.classifiers import lbfgs
 from callclass.classifiers.base import Dimensions, Examples
 from callclass.core.arrays import Floats, Ints, places_in_groups, row_blocks, unit_rows
 from callclass.core.parallel import in_threads
-from callclass.core.softmax import softmax_loss_in_place
 from callclass.core.stored import Arrays, Stored, require
 from callclass.features.columns import group_sums
 
@@ -34,15 +33,15 @@ class VectorMaxEnt:
     @staticmethod
     def fit(vectors: Floats, examples: Examples) -> "VectorMaxEnt":
         labels, classes = examples.labels, examples.class_count
-        sizes = np.bincount(labels, minlength=classes)
-        means = group_sums(vectors, labels, classes, 1 / sizes[labels])
+        sizes = np.bincount(labels)
+        means = group_sums(vectors, labels, len(sizes), 1 / sizes[labels])
         spread, axes = _principal_axes(vectors - means[labels])
         whitening = (axes / np.sqrt(spread / (spread.mean() + 1e-9) + 1)).astype(np.float32)
         centre = vectors.mean(axis=0)
         start = np.zeros((len(centre) + 1, classes), dtype=np.float32)
         loss = _Loss(
             _inputs(vectors, centre, whitening, BIAS_INPUT),
-            labels,
+            examples,
             examples.weights / np.median(examples.weights),
         )
         ((_, weights),) = deque(islice(lbfgs.descend(loss, start), STEPS + 1), maxlen=1)
@@ -67,11 +66,13 @@ class VectorMaxEnt:
 @dataclass(frozen=True)
 class _Loss:
     inputs: Floats
-    labels: Ints
+    examples: Examples
     weights: Floats
 
     def evaluate(self, point: Floats) -> tuple[float, Floats]:
-        loss, slopes = softmax_loss_in_place(self.inputs @ point, self.labels, self.weights)
+        loss, slopes = self.examples.loss_in_place(
+            self.inputs @ point, self.examples.labels, self.weights
+        )
         penalty = float(np.vdot(point, point)) / (2 * VARIANCE)
         return loss + penalty, self.inputs.T @ slopes + point / VARIANCE
 

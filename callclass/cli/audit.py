@@ -14,7 +14,7 @@ from callclass.cli.options import (
 )
 from callclass.core.errors import UsageError
 from callclass.records.source import Source
-from callclass.records.writer import Destination, Numbers, write_rows, write_table
+from callclass.records.writer import Destination, JsonCells, write_rows, write_table
 
 
 @click.command(
@@ -48,7 +48,6 @@ def audit(
         raise UsageError("--table bags uses no model, so it takes no text option or --encoder")
     from callclass.api.options import training_options
     from callclass.cli.labelled import Labelled
-    from callclass.core.arrays import pick
     from callclass.learning.audit import ambiguous_bags, doubtful_rows
 
     options = training_options(DEFAULT_ALGORITHM, {}, encoder=encoder, seed=seed, **text)
@@ -59,8 +58,8 @@ def audit(
     rows, conflicts, suggested, doubts = doubtful_rows(labelled.dataset, labelled.settled(options))
     added = {
         "issue": ["conflict" if conflict else "disputed" for conflict in conflicts.tolist()],
-        "suggested": pick(labelled.dataset.names, suggested),
-        "score": Numbers(f"{doubt:.4f}" for doubt in doubts.tolist()),
+        "suggested": JsonCells(suggested) if labelled.dataset.lists else suggested,
+        "score": JsonCells(f"{doubt:.4f}" for doubt in doubts.tolist()),
     }
     prefixed = {source.prefix + name: cells for name, cells in added.items()}
     write_rows(destination, labelled.table, labelled.rows[rows].tolist(), prefixed)

@@ -42,7 +42,7 @@ def calibrate(
     from callclass.learning.calibrate import calibrate
 
     loaded = load(model, encoder=encoder)
-    source = replace(source, usual_text=loaded.text_columns)
+    source = replace(source, usual_text=loaded.text_columns, usual_parts=loaded.parts)
     live = Labelled.read(source, needs_text=loaded.featuriser.reads_text)
     live.piped.made_by(loaded.featuriser.recipe, "the model")
     calibrate(loaded, live.dataset, target_precision).write(sink)

@@ -5,7 +5,6 @@ import click
 from callclass.cli.options import examples, reads, stacked, table_option, token_options, writes
 from callclass.clustering.options import MOST_TERMS, ClusterOptions
 from callclass.records.source import Source
-from callclass.records.table import read_table
 from callclass.records.writer import Destination, write_table
 
 cluster_options = stacked(
@@ -75,13 +74,13 @@ def cluster_terms(source: Source, destination: Destination, table: str, **given:
     go without.
     """
     from callclass.api.recipes import recipe_of
-    from callclass.cli.pipe import Piped, call_fields
+    from callclass.cli.pipe.reading import Piped, call_fields
+    from callclass.cli.pipe.staged import stage_of
     from callclass.learning.cluster_terms import cluster_terms, clusters_table, membership_tables
 
     options = ClusterOptions(**{name: given.pop(name) for name in vars(ClusterOptions())})
-    rows = read_table(source, call_fields(source, ["tokens"]))
-    piped = Piped.of_table(rows, source)
-    if piped.is_raw_text:  # the second paper's preprocessing
+    piped, rows = Piped.read(source, call_fields(source, ["tokens"]))
+    if not stage_of(piped.calls):  # the second paper's preprocessing
         given["lemmatize"] = given["lemmatize"] or (None if given["stem"] else "en")
         given["stopwords"] = given["stopwords"] or "spoken"
     wished = recipe_of(**{step: value for step, value in given.items() if value != "none"})

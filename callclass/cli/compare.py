@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -102,7 +103,14 @@ def compare(
     wished = [training_options(**own, **readers, calibrate=False) for own in keywords]
     needs_text = any(map(reads_text, wished))
     labelled = Labelled.read(source, weight_column, needs_text=needs_text)
-    tested = Labelled.read(source.alike(test), needs_text=needs_text) if test else None
+    tested = (
+        Labelled.read(
+            replace(source.alike(test), usual_parts=labelled.piped.origin.parts),
+            needs_text=needs_text,
+        )
+        if test
+        else None
+    )
     entrants = []
     for name, options, pool in zip(algorithms, map(labelled.settled, wished), pools, strict=True):
         if tested:

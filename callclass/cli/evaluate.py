@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import click
 
@@ -85,13 +86,15 @@ def evaluate(
     from callclass.evaluation.unpredicted import note_unpredicted
 
     fields = [source.label(), *prediction_fields(source)]
-    fields += [named_field("rival", against, "--against")] if against else []
+    fields += (
+        [replace(named_field("rival", against, "--against"), keeps_lists=True)] if against else []
+    )
     fields += [named_field("group", by, "--by")] if by else []
     read = read_table(source, fields, keep_records=table == "errors")
     note_other_predictions(
         read, [source.prefix + "predicted", against or "", *source.label_columns]
     )
-    outcomes, rows = outcomes_of(read)
+    outcomes, rows = outcomes_of(read, source.label_separator)
     stray = None if out_of_scope is None else outcomes.gold_class(out_of_scope)
     if stray is not None:
         outcomes = outcomes.never_routing(stray)

@@ -25,6 +25,6 @@ def featurize(source: Source, destination: Destination, jobs: int, **text: Any) 
     A feature is a term and its value, as in remote:1 remote+dead:1.
     """
     from callclass.api.recipes import recipe_of
-    from callclass.cli.pipe import add_stage
+    from callclass.cli.pipe.writing import add_stage
 
     add_stage(source, destination, recipe_of(**text), "features", jobs)

@@ -6,19 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from callclass.cli.pipe import Piped, at_one_stage, call_fields, read_calls
+from callclass.cli.pipe.reading import Piped, call_fields, read_calls
+from callclass.cli.pipe.staged import at_one_stage
 from callclass.core.arrays import Ints, lengths_of
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
 from callclass.core.limits import MAX_CLASSES
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
-from callclass.data.labels import label_key
+from callclass.data.label_lists import labels_in
+from callclass.data.labels import Labels, label_key
 from callclass.features.featuriser import VIEWS
 from callclass.learning.options import TrainingOptions
 from callclass.records.fields import NUMBER_PATTERN, named_field
 from callclass.records.source import Source
-from callclass.records.table import Table, read_table
+from callclass.records.table import Table
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,22 @@ class Labelled:
             weight = named_field("weight", weight_column, "--weight-column")
             shape = "a number from 0 to 1e15, with a point for decimals"
             fields.append(replace(weight, presence="every", pattern=NUMBER_PATTERN, shape=shape))
-        table = read_table(source, fields, keep_records=keep_records)
-        piped, weights = Piped.of_table(table, source), None
+        piped, table = Piped.read(source, fields, keep_records=keep_records)
+        weights = None
         if weight_column:
             weights = np.array([cell or 0 for cell in table.fields["weight"]], dtype=np.float64)
         dataset, rows = Dataset.of(piped.calls, checked_labels(table, source), weights, table.name)
         return Labelled(source, table, piped, dataset, rows)
 
     def settled(self, options: TrainingOptions) -> TrainingOptions:
-        return options.with_recipe(self.piped.settled(options.recipe))
+        recipe = self.piped.settled(options.recipe)
+        return replace(options.with_recipe(recipe), parts=self.piped.origin.parts)
 
     def with_pool(self, path: str | None, options: TrainingOptions) -> tuple[Dataset, Calls | None]:
         if path is None:
             return self.dataset, None
-        source, recipe = self.source.side_file(path), options.recipe
+        source = replace(self.source.side_file(path), usual_parts=options.parts)
+        recipe = options.recipe
         pool = read_calls(source, recipe, "the labelled input", needs_text=reads_text(options))
         calls, pool = at_one_stage(self.dataset.calls, pool, recipe)
         return replace(self.dataset, calls=calls), pool
@@ -65,25 +69,26 @@ def reads_text(options: TrainingOptions) -> bool:
     return any(VIEWS[name].reads_text for name in options.views)
 
 
-def checked_labels(table: Table, source: Source) -> list[str]:
+def checked_labels(table: Table, source: Source) -> Labels:
     """The label column, unless it is really the texts or an id."""
     typed, texts = table.fields.get("label") or [""] * len(table), table.fields.get("text", [])
     uses = Counter(typed)
     del uses[""]
+    plain = {cell for cell in uses if labels_in(cell, source.label_separator) is None}
     # Few texts are enough to show that there are as many of those as of labels.
-    if "text" not in table.partial and len(set(texts[: 4 * len(uses)])) < len(uses):
-        _require_right_way_round(set(uses), set(texts) - {""}, table.name, source)
+    if "text" not in table.partial and len(set(texts[: 4 * len(plain)])) < len(plain):
+        _require_right_way_round(plain, set(texts) - {""}, table.name, source)
     if source.columns and uses[next(iter(typed), "")] == 1 and np.median([*uses.values()]) > 1:
         note(
             f"{table.name}: only the first row has the label {typed[0]!r}; if that row is a"
             " header, use --text-column and --label-column in place of --columns"
         )
-    if len(uses) > MAX_CLASSES and len(set(map(label_key, uses))) > MAX_CLASSES:
+    if len(plain) > MAX_CLASSES and len(set(map(label_key, plain))) > MAX_CLASSES:
         raise CallclassError(
             f"{table.name}: over {MAX_CLASSES:,} classes; is the label column an id? Name another"
             " with --label-column"
         )
-    return typed
+    return Labels.of(typed, table.name, source.label_separator)
 
 
 def _require_right_way_round(labels: set[str], texts: set[str], name: str, source: Source) -> None:

@@ -13,6 +13,7 @@ from callclass.core.files import STANDARD, open_output
 from callclass.core.limits import MAX_JOBS, MAX_NGRAMS
 from callclass.core.parallel import available_jobs
 from callclass.records.bad_rows import setting_aside
+from callclass.records.parts import Parts
 from callclass.records.source import Source
 from callclass.records.writer import Destination
 
@@ -62,7 +63,22 @@ def _parse_delimiter(ctx: click.Context, param: click.Parameter, typed: str | No
     return typed
 
 
-def reads(*, text: bool = True, label: bool = False) -> Decorator:
+_PART_OPTIONS = (
+    click.option("--speaker", metavar="NAME", help="Keep only this side of a call's turns."),
+    click.option("--alternatives", metavar="PATH", help="The recogniser's list of hypotheses."),
+    click.option(
+        "--context-column",
+        multiple=True,
+        metavar="NAME",
+        help="Evidence beside the caller's words, such as the prompt. Can be repeated.",
+    ),
+)
+_SEPARATOR_OPTION = click.option(
+    "--label-separator", metavar="TEXT", help="Cut a cell of several labels at this."
+)
+
+
+def reads(*, text: bool = True, label: bool = False, parts: bool = True) -> Decorator:
     """Input files and their options, as `source`. Put it below `writes`."""
     options = [
         click.argument("files", nargs=-1, type=FILE),
@@ -82,7 +98,8 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
         click.option("--encoding", metavar="NAME", callback=_check_encoding, help="If not UTF-8."),
         click.option("--columns", metavar="A,B", help="Column names, for a file with no header."),
         *[_column_option("text", "A name or a JSON path")] * text,
-        *[_column_option("label", "A name")] * label,
+        *_PART_OPTIONS * (text and parts),
+        *[_column_option("label", "A name"), _SEPARATOR_OPTION] * label,
         click.option(
             "--prefix",
             default="",
@@ -119,6 +136,8 @@ def reads(*, text: bool = True, label: bool = False) -> Decorator:
                     given.pop("label_column", ()),
                     given.pop("prefix"),
                     bad_rows,
+                    Parts(*(given.pop(name, usual) for name, usual in vars(Parts()).items())),
+                    given.pop("label_separator", None),
                 )
                 command(source=source, **given)
 

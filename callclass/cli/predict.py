@@ -4,6 +4,7 @@ import click
 
 from callclass.cli.options import Share, examples, jobs_option, reads, writes
 from callclass.cli.paths import FILE
+from callclass.core.errors import UsageError
 from callclass.core.limits import ACCEPT, MAX_CLASSES, REJECT
 from callclass.core.parallel import use_threads
 from callclass.records.batch import Batch
@@ -27,6 +28,7 @@ from callclass.records.writer import Columns, Destination
     metavar="K",
     help="Give the K best labels.",
 )
+@click.option("--all-reasons", is_flag=True, help="List every reason that is raised in a call.")
 @click.option("--explain", is_flag=True, help="Add evidence: the words and pairs that decided.")
 @click.option(
     "--accept",
@@ -46,6 +48,7 @@ def predict(
     destination: Destination,
     model: str,
     top: int,
+    all_reasons: bool,
     explain: bool,
     accept: float | None,
     reject: float | None,
@@ -56,25 +59,33 @@ def predict(
 
     Adds the columns predicted (the best guess), confidence (the probability that it is right)
     and decision (accept, confirm or reject). A text with no known word is never accepted.
-    Each line is answered as soon as it arrives.
+    Each line is answered as soon as it arrives. For whole calls it adds turn and quote: where the
+    caller raised the reason.
     """
     from callclass.api.loading import load
-    from callclass.cli.pipe import Piped, call_fields
+    from callclass.cli.pipe.reading import Piped, call_fields
     from callclass.cli.predictions import prediction_columns
     from callclass.model.routing import Thresholds
 
     loaded = load(model, encoder=encoder)
     thresholds = Thresholds.of(accept, reject, loaded.accept)
-    source, featuriser = replace(source, usual_text=loaded.text_columns), loaded.featuriser
+    if top > 1 and (all_reasons or loaded.is_multi_label):
+        raise UsageError("--top ranks single labels, and a list has every label that applies")
+    source = replace(source, usual_text=loaded.text_columns, usual_parts=loaded.parts)
+    featuriser = loaded.featuriser
 
     def annotate(batch: Batch) -> Columns:
-        calls = Piped.of(batch.fields, batch.source, source).made_by(featuriser.recipe, "the model")
-        ranking = loaded.rank(calls, thresholds, top)
-        columns = prediction_columns(ranking, loaded.labels, top)
+        calls = Piped.of_batch(batch, source).made_by(featuriser.recipe, "the model")
+        ranking = loaded.rank(calls, top, all_reasons=all_reasons)
+        decisions, has_quotes = (
+            loaded.decisions(ranking, thresholds),
+            calls.has_turns or all_reasons,
+        )
+        columns = prediction_columns(ranking, decisions, loaded.labels, top, has_quotes)
         if explain:
             from callclass.model.explanation import evidence
 
-            columns["evidence"] = evidence(loaded, calls, ranking.classes[:, 0])
+            columns["evidence"] = evidence(loaded, calls, ranking)
         return {source.prefix + name: cells for name, cells in (columns | ranking.columns).items()}
 
     # An encoder runs outside the GIL, so threads share one copy of it and of its memory.

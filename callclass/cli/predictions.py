@@ -1,24 +1,28 @@
 """The columns of predictions: written by `predict`, and read back by other commands."""
 
+import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, numbered, pick
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
+from callclass.data.label_lists import labels_in
 from callclass.data.labels import Labels, label_key, matching
 from callclass.evaluation.outcomes import Outcomes
 from callclass.model.routing import DECISIONS, STEPS
 from callclass.records.fields import Field, column_key
 from callclass.records.source import Source
 from callclass.records.table import Table
-from callclass.records.writer import Numbers
+from callclass.records.writer import JsonCells
 
 if TYPE_CHECKING:
-    from callclass.model.model import Ranking
+    from callclass.model.ranking import Ranking
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 # Spelt as needed, so that one line does not pay for all ten thousand.
 _SPELLINGS = np.empty(STEPS + 1, dtype=object)
 _IS_SPELT = np.zeros(STEPS + 1, dtype=np.bool_)
@@ -26,29 +30,44 @@ _IS_SPELT = np.zeros(STEPS + 1, dtype=np.bool_)
 _PROBABILITY = r"\s*(?:0?[.,][0-9]+|0[.,]?|1(?:[.,]0*)?|[0-9](?:[.,][0-9]*)?[eE]-0*[1-9][0-9]*)\s*"
 
 
-def prediction_columns(ranking: "Ranking", labels: list[str], top: int) -> dict[str, list[str]]:
+def prediction_columns(
+    ranking: "Ranking", decisions: Ints, labels: list[str], top: int, has_quotes: bool
+) -> dict[str, list[str]]:
     rows, places = ranking.classes.shape
-    columns = {}
-    for place in range(top):
-        suffix = f"_{place + 1}" if place else ""
-        if place < places:
-            columns["predicted" + suffix] = pick(labels, ranking.classes[:, place])
-            columns["confidence" + suffix] = _spelt(ranking.confidences[:, place])
-        else:
-            columns["predicted" + suffix] = [""] * rows
-            columns["confidence" + suffix] = Numbers([""] * rows)
-        if not place:
-            columns["decision"] = pick(DECISIONS, ranking.decisions)
+    values = ranking.values(labels) if ranking.is_lists or has_quotes else {}
+    columns = {
+        "predicted": _json(values["predicted"])
+        if ranking.is_lists
+        else pick(labels, ranking.classes[:, 0]),
+        "confidence": _spelt(ranking.confidence),
+        "decision": pick(DECISIONS, decisions),
+    }
+    if ranking.is_lists:
+        columns["confidences"] = _json(values["confidences"])
+    for place in range(1, top):
+        has_it = place < places
+        classes, confidences = f"predicted_{place + 1}", f"confidence_{place + 1}"
+        columns[classes] = pick(labels, ranking.classes[:, place]) if has_it else [""] * rows
+        columns[confidences] = (
+            _spelt(ranking.confidences[:, place]) if has_it else JsonCells([""] * rows)
+        )
+    if has_quotes:
+        columns["turn"] = _json(values["turn"])
+        columns["quote"] = _json(values["quote"]) if ranking.is_lists else values["quote"]
     return columns
 
 
-def _spelt(confidences: Floats) -> Numbers:
+def _json(values: list[Any]) -> JsonCells:
+    return JsonCells("" if value is None else _as_json(value) for value in values)
+
+
+def _spelt(confidences: Floats) -> JsonCells:
     steps = np.rint(confidences * STEPS).astype(np.int64)
     used = np.zeros(STEPS + 1, dtype=np.bool_)
     used[steps] = True
     for step in np.flatnonzero(used & ~_IS_SPELT).tolist():
         _SPELLINGS[step], _IS_SPELT[step] = f"{step / STEPS:.4f}", True
-    return Numbers(_SPELLINGS.take(steps).tolist())
+    return JsonCells(_SPELLINGS.take(steps).tolist())
 
 
 def prediction_fields(source: Source) -> list[Field]:
@@ -58,6 +77,7 @@ def prediction_fields(source: Source) -> list[Field]:
             "predicted",
             chosen=(prefix + "predicted",),
             advice="give the output of predict, and the same --prefix",
+            keeps_lists=True,
         ),
         Field(
             "confidence",
@@ -104,28 +124,44 @@ def _has_whole(table: Table, role: str) -> bool:
     return role in table.fields
 
 
-def outcomes_of(table: Table) -> tuple[Outcomes, Ints]:
+def outcomes_of(table: Table, separator: str | None) -> tuple[Outcomes, Ints]:
     """The outcomes of the rows that have a gold label, and where those stand in the table."""
-    gold = Labels.of(table.fields["label"], table.name)
-    rows = gold.labelled_rows(table.name)
-    names = list(gold.names)
-
-    def classes(role: str) -> Ints:
-        """A prediction that is no gold label becomes a class of its own."""
-        typed, numbers = numbered(table.fields[role])
-        unseen = {label_key(name): name.strip() for name in sorted(typed, reverse=True)}
-        names.extend(sorted(unseen[key] for key in unseen.keys() - set(map(label_key, names))))
-        return matching(names, typed)[numbers]
-
+    roles = [role for role in ("label", "predicted", "rival") if role in table.fields]
+    columns = [table.fields[role] for role in roles]
+    has_lists = any(labels_in(cell, separator) is not None for own in columns for cell in set(own))
+    labels, (gold, predicted, *rival) = (_as_lists if has_lists else _as_classes)(
+        columns, table.name, separator
+    )
+    rows = replace(labels, ids=gold).labelled_rows(table.name)
     outcomes = Outcomes(
-        names,
-        gold.ids,
-        classes("predicted"),
+        labels.spellings(),
+        gold,
+        predicted,
         _confidences(table),
         decided(table, "accept"),
-        classes("rival") if "rival" in table.fields else None,
+        next(iter(rival), None),
+        lists=labels if has_lists else None,
     )
     return outcomes.never_routing(*_junk_classes(table, outcomes)).take(rows), rows
+
+
+def _as_classes(columns: list[list[str]], name: str, _: str | None) -> tuple[Labels, list[Ints]]:
+    """A prediction that is no gold label becomes a class of its own."""
+    gold = Labels.of(columns[0], name)
+    names, ids = list(gold.names), [gold.ids]
+    for typed, numbers in map(numbered, columns[1:]):
+        unseen = {label_key(name): name.strip() for name in sorted(typed, reverse=True)}
+        names.extend(sorted(unseen[key] for key in unseen.keys() - set(map(label_key, names))))
+        ids.append(matching(names, typed)[numbers])
+    return replace(gold, names=names), ids
+
+
+def _as_lists(
+    columns: list[list[str]], name: str, separator: str | None
+) -> tuple[Labels, list[Ints]]:
+    predicted = (cell if cell.strip() else "[]" for own in columns[1:] for cell in own)
+    labels = Labels.of([*columns[0], *predicted], name, separator).as_lists()
+    return labels, np.split(labels.ids, len(columns))
 
 
 def _junk_classes(table: Table, outcomes: Outcomes) -> list[int]:

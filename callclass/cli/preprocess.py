@@ -23,6 +23,6 @@ def preprocess(source: Source, destination: Destination, jobs: int, **text: Any)
     Adds the columns tokens and recipe. The steps run in the order of the options below.
     """
     from callclass.api.recipes import recipe_of
-    from callclass.cli.pipe import add_stage
+    from callclass.cli.pipe.writing import add_stage
 
     add_stage(source, destination, recipe_of(**text), "tokens", jobs)

@@ -7,6 +7,7 @@ from callclass.cli.options import examples, reads, writes_bytes
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted
 from callclass.core.files import STANDARD, Sink
+from callclass.records.fields import Field, first_filled
 from callclass.records.source import Source
 from callclass.records.table import read_table
 
@@ -19,7 +20,7 @@ from callclass.records.table import read_table
 )
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @writes_bytes
-@reads(label=True)
+@reads(label=True, parts=False)
 def report(source: Source, sink: Sink, title: str | None) -> None:
     """Write one self-contained HTML page about predictions.
 
@@ -30,22 +31,27 @@ def report(source: Source, sink: Sink, title: str | None) -> None:
     """
     from callclass.cli.predictions import decided, outcomes_of, prediction_fields
     from callclass.core.arrays import pick
+    from callclass.data.label_lists import labels_in
     from callclass.data.labels import Labels
     from callclass.figures.page import page, tag
     from callclass.figures.report import scored_sections, traffic_sections
 
     text = replace(source.text(), presence="some")
-    table = read_table(source, [text, source.label(optional=True), *prediction_fields(source)])
+    quote = Field("quote", (source.prefix + "quote",), presence="optional", joins=True)
+    fields = [replace(text, unless=("quote",)), quote, source.label(optional=True)]
+    table = read_table(source, [*fields, *prediction_fields(source)])
     if not len(table):
         raise CallclassError(f"{table.name}: there are no rows to report on")
-    texts = table.fields["text"]
+    # Of a whole call, only where the caller raised the reason.
+    quotes = [" ".join(labels_in(cell, None) or [cell]) for cell in table.fields.get("quote", [])]
+    texts = first_filled([own for own in (quotes, table.fields.get("text")) if own])
     # Only the files' own names: the page may be passed round.
     files = ", ".join(Path(path).name for path in source.paths[:3] if path != STANDARD)
     origin = f" in {files}{' and others' * (len(source.paths) > 3)}" if files else ""
     sections = []
     labelled = 0
     if any(map(str.strip, table.fields.get("label", []))):
-        outcomes, rows = outcomes_of(table)
+        outcomes, rows = outcomes_of(table, source.label_separator)
         labelled = len(rows)
         lead = f"The model's labels against the true ones, for {counted(labelled, 'call')}{origin}."
         sections += [tag("p", lead), *scored_sections(outcomes, pick(texts, rows))]
@@ -57,8 +63,7 @@ def report(source: Source, sink: Sink, title: str | None) -> None:
         sections += [
             tag("p", lead, **({"style": "margin-top:28px"} if labelled else {})),
             *traffic_sections(
-                predicted.names,
-                predicted.ids,
+                predicted,
                 decided(table, "accept"),
                 decided(table, "reject"),
                 texts,

@@ -72,7 +72,9 @@ def split(
             raise CallclassError(f"{table.name}: there are no rows to split")
         share = test_share or TEST_SHARE
         is_test = (
-            _by_group(table, share, seed) if group else _by_class(table, share, per_class, seed)
+            _by_group(table, share, seed)
+            if group
+            else _by_class(table, source, share, per_class, seed)
         )
         for name, sink, chosen in ("training", train_sink, ~is_test), ("test", test_sink, is_test):
             if not chosen.any():
@@ -93,13 +95,15 @@ def _by_group(table: Table, share: float, seed: int) -> "Bools":
     return grouped_test(groups, share, seed)
 
 
-def _by_class(table: Table, share: float, per_class: int | None, seed: int) -> "Bools":
+def _by_class(
+    table: Table, source: Source, share: float, per_class: int | None, seed: int
+) -> "Bools":
     from callclass.core.arrays import numbered
     from callclass.data.copies import note_copies
     from callclass.data.labels import Labels
     from callclass.data.splits import first_of_each_class, stratified_test
 
-    labels = Labels.of(table.fields["label"], table.name).ids
+    labels = Labels.of(table.fields["label"], table.name, source.label_separator).strata()
     labelled = labels >= 0
     if not labelled.any():
         raise CallclassError(f"{table.name}: there is no row with a label")

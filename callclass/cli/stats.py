@@ -8,7 +8,6 @@ from callclass.cli.paths import FILE
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.limits import SELECTIONS
 from callclass.records.source import Source
-from callclass.records.table import read_table
 from callclass.records.writer import Destination, write_table
 
 
@@ -50,12 +49,10 @@ def stats(
         raise UsageError("--against adds to --table summary")
     if (rank or top) and table != "terms":
         raise UsageError("--rank and --top go with --table terms")
-    import numpy as np
 
     from callclass.api.recipes import recipe_of
     from callclass.cli.labelled import checked_labels
-    from callclass.cli.pipe import Piped, call_fields, read_calls
-    from callclass.data.labels import Labels
+    from callclass.cli.pipe.reading import Piped, call_fields, read_calls
     from callclass.evaluation.corpus import corpus_summary, term_ranking
     from callclass.evaluation.distribution import class_distribution
     from callclass.evaluation.outcomes import metric_table
@@ -63,16 +60,16 @@ def stats(
     wished = recipe_of(**text)
     needs_labels = table == "classes" or (rank or "").startswith("chi2")
     fields = call_fields(source, needs_text=table == "summary")
-    rows = read_table(source, [*fields, source.label(optional=not needs_labels)])
+    piped, rows = Piped.read(source, [*fields, source.label(optional=not needs_labels)])
     if not len(rows):
         raise CallclassError(f"{rows.name}: there are no rows")
-    piped, labels = Piped.of_table(rows, source), Labels.of(checked_labels(rows, source), rows.name)
+    labels = checked_labels(rows, source)
     recipe = piped.settled(wished)
     recipe = replace(recipe, ngrams=recipe.ngrams or 1)
     if needs_labels:
         labels.labelled_rows(rows.name)
     if table == "classes":
-        result = class_distribution(labels.names, np.bincount(labels.ids[labels.ids >= 0]))
+        result = class_distribution(labels.names, labels.counts())
     elif table == "terms":
         result = term_ranking(piped.calls, recipe, labels, rank, top)
     else:

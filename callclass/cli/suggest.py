@@ -7,8 +7,8 @@ from callclass.cli.paths import FILE
 from callclass.records.batch import chosen
 from callclass.records.json_paths import is_path
 from callclass.records.source import Source
-from callclass.records.table import Table, read_table
-from callclass.records.writer import Destination, Numbers, write_rows
+from callclass.records.table import Table
+from callclass.records.writer import Destination, JsonCells, write_rows
 
 
 @click.command(
@@ -53,18 +53,18 @@ def suggest(
     if there is none, an empty label column. Fill that in and give the file to train.
     """
     from callclass.api.options import open_encoder
-    from callclass.cli.pipe import Piped, call_fields, read_calls
+    from callclass.cli.pipe.reading import Piped, call_fields, read_calls
     from callclass.learning.suggest import suggest
     from callclass.model.loading import read_model
     from callclass.text.recipe import Recipe
 
     loaded = read_model(model).with_open_encoder(encoder) if model else None
     network = (loaded and loaded.featuriser.encoder) or (open_encoder(encoder) if encoder else None)
-    source = replace(source, usual_text=loaded.text_columns if loaded else ())
+    if loaded:
+        source = replace(source, usual_text=loaded.text_columns, usual_parts=loaded.parts)
     needs_text = bool(network or (loaded and loaded.featuriser.reads_text))
     fields = [*call_fields(source, needs_text=needs_text), source.label(optional=True)]
-    table = read_table(source, fields, keep_records=True)
-    piped = Piped.of_table(table, source)
+    piped, table = Piped.read(source, fields, keep_records=True)
     recipe = loaded.featuriser.recipe if loaded else piped.settled(Recipe())
     done = (read_calls(source.side_file(path), recipe, table.name) for path in exclude)
     excluded = {spelt for calls in done for spelt in calls.tokens(recipe).strings()}
@@ -73,7 +73,7 @@ def suggest(
     rows = picks.tolist()
     added = {
         **_nested_text(source, table, rows),
-        source.prefix + "similar_rows": Numbers(f"{volume:.0f}" for volume in volumes),
+        source.prefix + "similar_rows": JsonCells(f"{volume:.0f}" for volume in volumes),
         **({} if "label" in table.fields else {"label": [""] * len(rows)}),
     }
     write_rows(destination, table, rows, added)

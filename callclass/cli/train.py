@@ -56,4 +56,6 @@ def train(
     labelled = Labelled.read(source, weight_column, needs_text=reads_text(options))
     options = labelled.settled(options)
     dataset, pool = labelled.with_pool(unlabelled, options)
-    replace(train(dataset, options, pool), text_columns=labelled.piped.text_columns).write(sink)
+    replace(train(dataset, options, pool), text_columns=labelled.piped.origin.text_columns).write(
+        sink
+    )

@@ -1,6 +1,7 @@
 """Notes and progress from long jobs. Silent until the command line supplies a listener."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 Step = TypeVar("Step")
@@ -20,6 +21,16 @@ _listener = Listener()
 def listen(listener: Listener) -> None:
     global _listener
     _listener = listener
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    listener = _listener
+    listen(Listener())
+    try:
+        yield
+    finally:
+        listen(listener)
 
 
 def note(message: str) -> None:

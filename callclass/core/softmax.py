@@ -20,6 +20,19 @@ def softmax_in_place(scores: Floats) -> Floats:
     return scores
 
 
+def sigmoid_loss(scores: Floats, truth: Floats, weights: Floats) -> tuple[float, Floats]:
+    """The same as `softmax_loss_in_place` for classes that don't exclude each other.
+
+    With p = 1 / (1 + exp(-scores)) and `truth` of 0 and 1, both of shape (rows, classes):
+    loss = -sum_i weights_i sum_c ln(p if truth else 1 - p), and gradient = weights * (p - truth).
+    """
+    wrongness = np.clip(scores * (1 - 2 * truth), -30, 1e30)
+    odds = np.exp(np.minimum(wrongness, 30))
+    losses = np.log1p(odds) + np.maximum(wrongness - 30, 0)
+    gradient = odds / (1 + odds) * (1 - 2 * truth) * weights.astype(scores.dtype)[:, None]
+    return float(np.einsum("ij->i", losses) @ weights), gradient
+
+
 def softmax_loss_in_place(scores: Floats, labels: Ints, weights: Floats) -> tuple[float, Floats]:
     """Cross-entropy and its gradient with respect to `scores`, which it overwrites.
 

@@ -1,11 +1,12 @@
 """A block of calls: the one kind of input to training and prediction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from callclass.core.arrays import Ints, filter_runs, numbered, owners, pick
-from callclass.core.errors import UsageError
 from callclass.text.recipe import Recipe
 from callclass.text.terms import Terms
 from callclass.text.tokeniser import tokenise
@@ -22,6 +23,17 @@ class Calls:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @property
+    def has_turns(self) -> bool:
+        return False
+
+    def context(self, kind: int) -> list[str]:
+        return [""] * len(self)
+
+    def callers_turns(self) -> "tuple[Calls, Ints, Ints]":
+        """What the callers said; and for each of those, its row and its turn from 1, or 0."""
+        return self, np.arange(len(self)), np.zeros(len(self), dtype=np.int64)
 
     def words(self) -> Tokens:
         """What the recipe starts from."""
@@ -75,14 +87,3 @@ def with_changes(cells: list[str], changes: Mapping[int, str]) -> list[str]:
     for row, cell in changes.items():
         changed[row] = cell
     return changed
-
-
-def as_strings(texts: Iterable[str], argument: str) -> list[str]:
-    """A lone string would pass for a list of its letters."""
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise UsageError(f"`{argument}` must be a list of strings, not {type(texts).__name__}")
-    strings = list(texts)
-    for kind in set(map(type, strings)):
-        if not issubclass(kind, str):
-            raise UsageError(f"`{argument}` must hold only strings, not {kind.__name__}")
-    return strings

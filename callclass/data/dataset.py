@@ -1,6 +1,5 @@
 """Labelled calls, ready to train on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,30 +27,34 @@ class Dataset:
     # Rows x classes: how many calls of each class a row stands for when it is held out. A guessed
     # label spreads over several classes, and over one more column for calls that fit none.
     targets: Sparse
+    # If rows have lists of labels, `labels` and `targets` count these lists in place of classes.
+    lists: list[tuple[int, ...]] | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @staticmethod
     def of(
-        calls: Calls, typed: Sequence[str], weights: Floats | None, origin: str
+        calls: Calls, labels: Labels, weights: Floats | None, origin: str
     ) -> "tuple[Dataset, Ints]":
         """The rows that have a label and some weight, and where those stand among `calls`."""
-        labels = Labels.of(typed, origin)
         rows = labels.labelled_rows(origin)
         if weights is not None:
             weighed = rows[weights[rows] > 0]
             if not len(weighed):
                 raise CallclassError(f"{origin}: every labelled row has the weight 0")
-            if lost := pick(labels.names, np.setdiff1d(labels.ids[rows], labels.ids[weighed])):
+            if lost := pick(
+                labels.spellings(), np.setdiff1d(labels.ids[rows], labels.ids[weighed])
+            ):
                 note(f"{origin}: left out {listed(lost)}, whose rows all have the weight 0")
             rows = weighed
         counts = np.ones(len(rows)) if weights is None else _as_calls(weights[rows])
         used, ids = np.unique(labels.ids[rows], return_inverse=True)
         distinct, call_of_row = (calls if len(rows) == len(calls) else calls.take(rows)).distinct()
-        names = pick(labels.names, used)
-        targets = certain(ids, counts, len(names))
-        return Dataset(distinct, call_of_row, names, ids, counts, targets), rows
+        names = labels.names if labels.lists else pick(labels.names, used)
+        lists = labels.lists and [labels.lists[place] for place in used.tolist()]
+        targets = certain(ids, counts, len(used))
+        return Dataset(distinct, call_of_row, names, ids, counts, targets, lists), rows
 
     @property
     def has_guesses(self) -> bool:
@@ -74,14 +77,27 @@ class Dataset:
             self.take(rows), weights=np.bincount(originals, self.weights)[rows].astype(float)
         )
 
+    def as_labels(self) -> Labels:
+        return Labels(self.names, self.labels, self.lists)
+
     def class_rows(self) -> Ints:
-        return np.bincount(self.labels, minlength=len(self.names))
+        return self.as_labels().counts()
+
+    def members(self) -> "Sparse | None":
+        """Lists x classes: 1 where a list has a class."""
+        if self.lists is None:
+            return None
+        cells = self.as_labels().members(np.arange(len(self.lists)))
+        entries = np.ones(len(cells[0]), dtype=np.float32), cells
+        return csr_array(entries, shape=(len(self.lists), len(self.names)))
 
     def take(self, rows: Ints) -> "Dataset":
         """Some of the rows, with only their calls. Every class stays, even if it is empty."""
         used, call_of_row = np.unique(self.call_of_row[rows], return_inverse=True)
         labels, weights, targets = self.labels[rows], self.weights[rows], self.targets[rows]
-        return Dataset(self.calls.take(used), call_of_row, self.names, labels, weights, targets)
+        return Dataset(
+            self.calls.take(used), call_of_row, self.names, labels, weights, targets, self.lists
+        )
 
 
 def certain(labels: Ints, weights: Floats, classes: int) -> Sparse:

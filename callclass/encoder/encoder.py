@@ -7,7 +7,7 @@ from threading import Lock
 
 import numpy as np
 
-from callclass.core.arrays import Floats, Ints, numbered
+from callclass.core.arrays import Floats, Ints, numbered, offsets_of, run_lengths, unit_rows
 from callclass.core.feedback import track
 from callclass.core.parallel import in_threads
 from callclass.core.stored import Arrays, Stored, require, text_array
@@ -88,15 +88,20 @@ class Encoder:
         return vectors.reshape(len(distinct), self.identity.width)[numbers]
 
     def _encode_new(self, texts: list[str]) -> dict[int, Floats]:
+        """A text that is longer than the network takes gets the mean of its parts."""
         network = self._open()
-        ids = network.token_ids(texts)
+        owners, ids = network.parts(texts)
         tasks = _by_length(np.array(list(map(len, ids))))
         answers = in_threads(network.vectors, [[ids[row] for row in rows] for rows in tasks])
-        return {
-            hash(texts[row]): vector
-            for vectors, rows in zip(track(answers, "encoding", len(tasks)), tasks, strict=True)
-            for row, vector in zip(rows, vectors, strict=True)
-        }
+        vectors = np.empty((len(ids), self.identity.width), dtype=np.float32)
+        for own, rows in zip(track(answers, "encoding", len(tasks)), tasks, strict=True):
+            vectors[rows] = own
+        if len(ids) > len(texts):
+            offsets = offsets_of(np.bincount(owners))
+            sums = np.add.reduceat(vectors, offsets[:-1])
+            vectors = np.where(run_lengths(offsets)[:, None] > 1, unit_rows(sums), sums)
+        # A copy each, or one that is remembered would keep them all.
+        return dict(zip(map(hash, texts), map(np.copy, vectors), strict=True))
 
     def _open(self) -> Network:
         own = self.identity

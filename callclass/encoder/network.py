@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from callclass.core.arrays import Floats, Ints, unit_rows
 from callclass.core.errors import CallclassError
 from callclass.encoder.location import TOKENIZER, Location, without_telemetry
 
-_CHARACTERS_A_TOKEN = 32  # more than any token has, so cutting a long text there loses nothing
+_MOST_CHARACTERS = 50_000  # about an hour of speech
 
 
 class Network:
@@ -43,16 +44,31 @@ class Network:
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         # Quantised weights may scale each layer by the whole batch, so that one row moves another.
-        probe = np.array(self.token_ids(["hello there my friend"])[0])
+        probe = np.array(self._token_ids(["hello there my friend"])[0])
         alone, in_company = self._run(probe[None]), self._run(np.stack([probe, probe[::-1]]))
         self._takes_batches = np.allclose(alone[0], in_company[0], atol=1e-4)
         self.width: int = alone.shape[-1]
 
-    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
-        most = self._token_limit * _CHARACTERS_A_TOKEN
+    def parts(self, texts: Sequence[str]) -> tuple[Ints, list[list[int]]]:
+        """Token ids for parts of the texts that are short enough, after whose part each is."""
         # The tokenizer refuses half a surrogate pair, which JSON can spell.
-        cut = [text.strip()[:most].encode("utf-8", "ignore").decode() for text in texts]
-        return [list(encoding.ids) or [0] for encoding in self._tokenizer.encode_batch(cut)]
+        plain = (
+            text.strip()[:_MOST_CHARACTERS].encode("utf-8", "ignore").decode() for text in texts
+        )
+        pending, done = list(enumerate(plain)), []
+        while pending:
+            found, pending = zip(pending, self._token_ids([t for _, t in pending]), strict=True), []
+            for (row, text), ids in found:
+                if len(ids) < self._token_limit or len(text) < 2:
+                    done.append((row, ids))
+                else:
+                    cut = text.find(" ", len(text) // 2, len(text) * 3 // 4) + 1 or len(text) // 2
+                    pending += [(row, text[:cut]), (row, text[cut:])]
+        done.sort(key=itemgetter(0))
+        return np.array([row for row, _ in done]), [ids for _, ids in done]
+
+    def _token_ids(self, texts: list[str]) -> list[list[int]]:
+        return [list(encoding.ids) or [0] for encoding in self._tokenizer.encode_batch(texts)]
 
     def vectors(self, ids: list[list[int]]) -> Floats:
         """Unit rows for texts with equally many tokens."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, pick
-from callclass.evaluation.outcomes import Metrics, Outcomes, Result, shares
+from callclass.evaluation.outcomes import Metrics, Outcomes, Result, share, shares
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,20 @@ class ClassScores:
     @staticmethod
     def of(outcomes: Outcomes) -> "ClassScores":
         counted = outcomes.gold, outcomes.predicted, outcomes.gold[outcomes.right]
-        counts = np.array([np.bincount(ids, minlength=len(outcomes.names)) for ids in counted])
+        names = outcomes.lists.names if outcomes.lists else outcomes.names
+        if outcomes.lists:
+            gold, said = (
+                rows * len(names) + classes
+                for rows, classes in map(outcomes.lists.members, counted[:2])
+            )
+            both = np.intersect1d(gold, said, assume_unique=True)
+            counted = gold % len(names), said % len(names), both % len(names)
+        counts = np.array([np.bincount(ids, minlength=len(names)) for ids in counted])
         order = np.argsort(-counts[0], kind="stable")
         order = order[counts[:2, order].any(axis=0)]
         rows, predicted, right = counts[:, order]
         return ClassScores(
-            pick(outcomes.names, order),
+            pick(names, order),
             rows,
             predicted,
             shares(right, predicted),
@@ -35,12 +43,16 @@ class ClassScores:
             shares(2 * right, rows + predicted),
         )
 
+    def micro_f1(self) -> float:
+        uses = self.rows + self.predicted
+        return share((self.f1 * uses).sum(), uses.sum())
+
     def averages(self) -> Metrics:
         return {
-            "macro_precision": float(self.precision.mean()),
-            "macro_recall": float(self.recall.mean()),
-            "macro_f1": float(self.f1.mean()),
-            "weighted_f1": float(np.average(self.f1, weights=self.rows)),
+            "macro_precision": share(self.precision.sum(), len(self.names)),
+            "macro_recall": share(self.recall.sum(), len(self.names)),
+            "macro_f1": share(self.f1.sum(), len(self.names)),
+            "weighted_f1": share((self.f1 * self.rows).sum(), self.rows.sum()),
         }
 
 
@@ -64,7 +76,7 @@ def coverage_table(outcomes: Outcomes) -> Result:
     return {
         "classes": classes.tolist(),
         "label": list(scores.names[:count]),
-        "coverage": (np.cumsum(scores.rows[:count]) / len(outcomes)).tolist(),
+        "coverage": (np.cumsum(scores.rows[:count]) / scores.rows.sum()).tolist(),
         "macro_f1": (np.cumsum(scores.f1[:count]) / classes).tolist(),
     }
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from callclass.core.errors import UsageError
+from callclass.core.errors import CallclassError, UsageError
 from callclass.core.numbers import spelt
+from callclass.data.labels import matching
 from callclass.evaluation.classes import ClassScores
 from callclass.evaluation.outcomes import Metrics, Outcomes
 
@@ -23,8 +24,10 @@ def missed_limits(
 def _measure(name: str, metrics: Metrics, outcomes: Outcomes) -> float:
     if name.startswith("recall:"):
         scores = ClassScores.of(outcomes)
-        label = outcomes.names[outcomes.gold_class(name.removeprefix("recall:"))]
-        return float(scores.recall[scores.names.index(label)])
+        (index,) = matching(scores.names, [label := name.removeprefix("recall:")])
+        if index < 0 or not scores.rows[index]:
+            raise CallclassError(f"no row has the label {label!r}; see the table of classes")
+        return float(scores.recall[index])
     if name not in metrics:
         raise UsageError(f"no metric {name!r}; use recall:LABEL or {', '.join(metrics)}")
     return metrics[name]

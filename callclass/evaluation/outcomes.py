@@ -10,7 +10,8 @@ import numpy as np
 from callclass.core.arrays import Bools, Floats, Ints, numbered
 from callclass.core.errors import CallclassError
 from callclass.core.limits import MAX_CLASSES
-from callclass.data.labels import matching
+from callclass.data.label_lists import spelt_list
+from callclass.data.labels import Labels, matching
 
 Metrics: TypeAlias = dict[str, int | float]
 Result: TypeAlias = dict[str, list[Any]]  # a table, by column
@@ -25,6 +26,7 @@ class Outcomes:
     accepted: Bools | None = None
     rival: Ints | None = None  # another model's predictions
     routable: Bools | None = None  # all but the rows that no threshold would accept
+    lists: Labels | None = None  # if the ids above stand for its lists, which `names` spell
 
     def __len__(self) -> int:
         return len(self.gold)
@@ -40,7 +42,7 @@ class Outcomes:
         return self.confidence
 
     def gold_class(self, label: str) -> int:
-        index = int(matching(self.names, [label])[0])
+        index = int(matching(self.names, [label, spelt_list([label])]).max())
         if index not in self.gold:
             raise CallclassError(f"no row has the label {label!r}; see the table of classes")
         return index
@@ -68,6 +70,7 @@ class Outcomes:
             None if self.accepted is None else self.accepted[rows],
             None if self.rival is None else self.rival[rows],
             None if self.routable is None else self.routable[rows],
+            self.lists,
         )
 
 

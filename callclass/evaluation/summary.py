@@ -25,12 +25,14 @@ def summary(
 ) -> Metrics:
     rows, right = len(outcomes), int(outcomes.right.sum())
     low, high = wilson_interval(right, rows)
+    classes = ClassScores.of(outcomes)
     metrics: Metrics = {
         "rows": rows,
         "accuracy": right / rows,
         "accuracy_low": low,
         "accuracy_high": high,
-        **ClassScores.of(outcomes).averages(),
+        **({"micro_f1": classes.micro_f1()} if outcomes.lists else {}),
+        **classes.averages(),
     }
     if outcomes.accepted is not None:
         accepted = int(outcomes.accepted.sum())

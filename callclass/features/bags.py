@@ -19,10 +19,10 @@ BAG_OF_STEMS = Recipe(stem="porter", bag=True, stop_words=STOP_LISTS["function"]
 def bag_keys(calls: Calls, stop_words: frozenset[str] = BAG_OF_STEMS.stop_words) -> Keys:
     """A hash of each row's set of stems, less function words. The empty set gives 0."""
     bags = replace(BAG_OF_STEMS, stop_words=stop_words).tokens(calls.words_of_texts())
-    return run_sums(_word_keys(bags.words).take(bags.ids), bags.offsets)
+    return run_sums(word_keys(bags.words).take(bags.ids), bags.offsets)
 
 
-def _word_keys(words: Sequence[str]) -> Keys:
+def word_keys(words: Sequence[str]) -> Keys:
     offsets = offsets_of(lengths_of(words))
     places = (np.arange(offsets[-1]) - offsets[owners(offsets)]).astype(np.uint64)
     letters = scrambled((code_points("".join(words)) + (places << np.uint64(32))) * MULTIPLIER)

@@ -1,5 +1,6 @@
 """From calls to what a classifier sees, the same way in training and in prediction."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 from callclass.core.arrays import Bools, Floats, Ints, Sparse, run_sums
 from callclass.core.stored import Arrays, Stored, nested
 from callclass.data.calls import Calls
+from callclass.features.context import ContextView
 from callclass.features.subwords import SubwordView
 from callclass.features.views import BagView, CountView, EncoderView, Features, View
 from callclass.features.vocabulary import Vocabulary
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from callclass.encoder.encoder import Encoder
 
 VIEWS: dict[str, type[View[Any]]] = {
-    view.name: view for view in (CountView, SubwordView, BagView, EncoderView)
+    view.name: view for view in (CountView, SubwordView, BagView, EncoderView, ContextView)
 }
 # The default view keeps its commonest terms within this many weights (128 MB), and its letters too.
 MOST_WEIGHTS = 1 << 25
@@ -38,7 +40,7 @@ class Featuriser:
         terms: Terms,
         classes: int,
         select: Callable[[Sparse], Ints] | None = None,
-        encoder: "Encoder | None" = None,
+        others: Sequence[View[Any]] = (),
     ) -> "Featuriser":
         """`terms` are those of distinct calls. `select` chooses columns from their counts."""
         has_subwords = SubwordView.name in view_names
@@ -58,24 +60,33 @@ class Featuriser:
             most_runs = 0 if select or recipe.term_classes else most
             view = SubwordView.fit(terms, vocabulary, uses, most_runs)
         of_text: list[View[Any]] = [BagView()] if BagView.name in view_names else []
-        of_text += [EncoderView(encoder)] if encoder else []
-        return Featuriser(recipe, vocabulary, (view, *of_text))
+        return Featuriser(recipe, vocabulary, (view, *of_text, *others))
 
     def transform(self, calls: Calls, terms: Terms | None = None) -> Features:
         """Give `terms` if they are made already."""
         terms = calls.terms(self.recipe) if terms is None else terms
         numbers = self.vocabulary.word_numbers(terms)
         rows = {view.name: view.transform(calls, terms, numbers) for view in self.views}
-        return Features(rows, known_share(terms, numbers >= 0))
+        return self._features(rows, known_share(terms, numbers >= 0))
 
     def transform_terms(self, terms: Terms, rest: Features | None = None) -> Features:
-        """The views that read a text are those of `rest`, or blank."""
+        """All other views are those of `rest`, or blank."""
         numbers = self.vocabulary.word_numbers(terms)
         rows = {
-            view.name: rest[type(view)] if rest and view.reads_text else view.blank(terms, numbers)
-            for view in self.views
+            view.name: rest[type(view)] if rest and place else view.blank(terms, numbers)
+            for place, view in enumerate(self.views)
         }
-        return Features(rows, known_share(terms, numbers >= 0))
+        return self._features(rows, known_share(terms, numbers >= 0))
+
+    def _features(self, rows: dict[str, Any], known: Floats) -> Features:
+        if ContextView.name in rows:
+            main = self.views[0]
+            rows[main.name] = main.with_columns(rows[main.name], rows[ContextView.name])
+        return Features(rows, known)
+
+    def column_names(self) -> list[str]:
+        names = self.vocabulary.names()
+        return names + ["(context)"] * (self.widths().get("terms", 0) - len(names))
 
     @property
     def reads_text(self) -> bool:
@@ -90,7 +101,10 @@ class Featuriser:
         return replace(self, views=tuple(views))
 
     def widths(self) -> dict[str, int]:
-        return {name: width for view in self.views for name, width in view.widths().items()}
+        widths: Counter[str] = Counter()
+        for view in self.views:
+            widths.update(view.widths())
+        return widths
 
     def arrays(self) -> Arrays:
         arrays = {**self.recipe.arrays(), **nested("vocabulary", self.vocabulary.arrays())}
@@ -101,6 +115,7 @@ class Featuriser:
     @staticmethod
     def restore(stored: Stored, recipe: str, view_names: Sequence[str]) -> "Featuriser":
         vocabulary = Vocabulary.restore(stored.part("vocabulary"))
+        view_names = [*view_names, *[ContextView.name] * ("context/blocks" in stored)]
         views = tuple(VIEWS[name].restore(stored.part(name), vocabulary) for name in view_names)
         return Featuriser(Recipe.restore(stored, recipe), vocabulary, views)
 

@@ -70,7 +70,7 @@ class SubwordView(View[SubwordRows]):
     idf: Floats  # for an unknown term, then for each column
     lengths: Floats  # of the words with their letters, and of each kind of phrase
     word_squares: Floats  # the squared length of each known word
-    # A text whose distinct words' squares add up to less is shorter than callers' are, and is not scaled
+    # A text whose distinct words' squares add up to less is shorter than most, and is not scaled
     # up as far: one weak word must not speak as loudly as a sentence.
     least_squares: float = 0.0
 
@@ -143,6 +143,9 @@ class SubwordView(View[SubwordRows]):
     @cached_property
     def _idf_by_length(self) -> list[Floats]:
         return np.split(self.idf[1:], self.vocabulary.starts[1:-1])
+
+    def with_columns(self, rows: SubwordRows, more: Sparse) -> SubwordRows:
+        return replace(rows, phrases=side_by_side([rows.phrases, more], more.shape[0]))
 
     def widths(self) -> dict[str, int]:
         words, letters = self.vocabulary.starts[1], len(self.letters.keys)

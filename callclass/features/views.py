@@ -10,7 +10,7 @@ from callclass.core.arrays import Floats, Ints, Keys, Sparse
 from callclass.core.stored import Arrays, Stored, string_array
 from callclass.data.calls import Calls
 from callclass.features.bags import BAG_OF_STEMS, bag_keys
-from callclass.features.vocabulary import Vocabulary
+from callclass.features.vocabulary import Vocabulary, side_by_side
 from callclass.text.terms import Terms
 
 if TYPE_CHECKING:
@@ -32,6 +32,10 @@ class View(ABC, Generic[Rows]):
     def blank(self, terms: Terms, numbers: Ints) -> Rows:
         """The same for terms that no text goes with."""
         return self.transform(Calls([""] * len(terms)), terms, numbers)
+
+    def with_columns(self, rows: Rows, more: Sparse) -> Rows:
+        """For the views of terms, which hand a classifier the context too."""
+        return rows
 
     @abstractmethod
     def widths(self) -> dict[str, int]:
@@ -76,6 +80,9 @@ class CountView(View["Sparse"]):
 
     def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Sparse:
         return self.vocabulary.counts(terms, numbers)
+
+    def with_columns(self, rows: Sparse, more: Sparse) -> Sparse:
+        return side_by_side([rows, more], rows.shape[0])
 
     def widths(self) -> dict[str, int]:
         return {"terms": len(self.vocabulary)}

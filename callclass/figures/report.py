@@ -8,6 +8,7 @@ import numpy as np
 
 from callclass.core.arrays import Bools, Ints, pick
 from callclass.core.feedback import counted, note
+from callclass.data.labels import Labels
 from callclass.evaluation.classes import ClassScores, confusion_table
 from callclass.evaluation.outcomes import Outcomes, share
 from callclass.evaluation.routing import calibration_table
@@ -55,15 +56,16 @@ def scored_sections(outcomes: Outcomes, texts: Sequence[str]) -> list[Html]:
 
 
 def traffic_sections(
-    names: list[str],
-    predicted: Ints,
+    predicted: Labels,
     accepted: Bools | None,
     rejected: Bools | None,
     texts: Sequence[str],
 ) -> list[Html]:
-    calls = len(predicted)
+    calls, names = len(predicted.ids), predicted.names
+    rows, reasons = predicted.members(predicted.ids)
     if accepted is None or rejected is None:
-        return [_reasons(names, predicted, None, 0)]
+        return [_reasons(names, reasons, None, 0)]
+    kept = ~rejected[rows]
     decisions = (
         (accepted, "accepted", "routed without a question"),
         (~accepted & ~rejected, "to confirm", "the caller is asked"),
@@ -78,7 +80,7 @@ def traffic_sections(
     )
     return [
         tag("div", *cards, class_="cards"),
-        _reasons(names, predicted[~rejected], accepted[~rejected], int(rejected.sum())),
+        _reasons(names, reasons[kept], accepted[rows][kept], int(rejected.sum())),
         section(
             "Commonest rejected calls",
             "A call that recurs here may be a reason that the model does not have yet.",

@@ -5,16 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from callclass.core.arrays import row_blocks
+from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.errors import CallclassError, GateError
 from callclass.core.feedback import counted, listed, note
+from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
 from callclass.data.labels import matching
 from callclass.evaluation.outcomes import Outcomes
 from callclass.evaluation.thresholds import shortfall, threshold_for
+from callclass.model.calibration import Calibration
 from callclass.model.held_out import HeldOut
+from callclass.model.lists import ListCalibration, is_right
 from callclass.model.model import Model
-from callclass.model.routing import DECISIONS, Thresholds
+from callclass.model.routing import DECISIONS, Thresholds, as_printed
 
 ENOUGH_TO_CHECK = 100  # calls, to lift the ceiling of a model that had too few labels
 
@@ -27,14 +30,14 @@ def calibrate(model: Model, live: Dataset, target: float | None) -> Model:
         note(f"taking as out of scope the labels that the model lacks: {listed(lacking)}")
     if len(lacking) == len(ids):
         raise CallclassError("the model has none of these labels; give calls that it can route")
-    gold = np.where(ids < 0, classes if model.out_of_scope is None else model.out_of_scope, ids)
-    gold, calls = gold[live.labels], live.calls.take(live.call_of_row)
-    parts = []
-    for rows in row_blocks(len(calls), classes):
-        features = model.featuriser.transform(calls.take(np.arange(rows.start, rows.stop)))
-        targets = certain(gold[rows], np.ones(len(features)), classes + 1)
-        parts.append(HeldOut.of(model.classifier.verdict(features), features.known, targets))
-    calibration = model.calibration.fitted(HeldOut.joined(parts))
+    calls, truth = (
+        live.calls.take(live.call_of_row),
+        np.zeros((len(live), classes + 1), dtype=np.bool_),
+    )
+    rows, own = live.as_labels().members(live.labels)
+    junk = classes if model.out_of_scope is None else model.out_of_scope
+    truth[rows, np.where(ids < 0, junk, ids)[own]] = True
+    calibration = _refitted(model, calls, truth)
     if len(calls) >= ENOUGH_TO_CHECK:
         calibration = replace(calibration, ceiling=1.0)
     elif calibration.ceiling < 1:
@@ -46,15 +49,56 @@ def calibrate(model: Model, live: Dataset, target: float | None) -> Model:
         if model.accept is not None:
             note("dropped the stored threshold, which was for the old confidence")
         return refitted
-    ranking = refitted.rank(calls, Thresholds(0, 0))
+    ranking = refitted.rank(calls)
+    right = (
+        is_right(ranking.classes, truth) if ranking.is_lists else _has(truth, ranking.classes[:, 0])
+    )
+    routable = refitted.decisions(ranking, Thresholds(0, 0)) == DECISIONS.index("accept")
+    confidence = as_printed(ranking.confidence)
     outcomes = Outcomes(
-        model.labels,
-        gold,
-        ranking.classes[:, 0],
-        ranking.confidences[:, 0],
-        routable=ranking.decisions == DECISIONS.index("accept"),
+        [], np.ones(len(calls), dtype=int), 1 * right, confidence, routable=routable
     )
     found = threshold_for(outcomes, target)
     if math.isnan(found["threshold"]):
         raise GateError(shortfall(outcomes, target))
     return replace(refitted, accept=found["threshold"], facts=facts | {"target_precision": target})
+
+
+def _refitted(model: Model, calls: Calls, truth: Bools) -> Calibration | ListCalibration:
+    """`truth` has a column for each class, and one for any other."""
+    luck = 0.0
+    if model.search.is_needed(calls) and not model.is_multi_label:
+        ranking = model.rank(calls)
+        calls = Calls([quotes[0] for quotes in ranking.quotes or []])
+        # Live calls show by themselves what luck there is, so the search must not add it again.
+        alone = model.rank(calls).confidence
+        luck = float(np.mean(_log_odds(alone) - _log_odds(ranking.confidence)))
+    parts, start = [], 0
+    for features in model.blocks(calls):
+        verdict, own = model.classifier.verdict(features), truth[start : start + len(features)]
+        weights, start = np.ones(len(own)), start + len(own)
+        if model.is_multi_label:
+            parts.append(HeldOut.of_lists(verdict, features.known, own, weights))
+            continue
+        # Any of a call's reasons is right, and a call with none is out of scope.
+        predicted, other = (
+            verdict.scores.argmax(axis=1),
+            np.where(own.any(axis=1), own.argmax(axis=1), len(model.labels)),
+        )
+        targets = certain(np.where(_has(own, predicted), predicted, other), weights, own.shape[1])
+        parts.append(HeldOut.of(verdict, features.known, targets))
+    refitted = model.calibration.fitted(HeldOut.joined(parts))
+    if isinstance(refitted, ListCalibration):
+        return refitted
+    curve = np.append(refitted.chance.curve[:-1], refitted.chance.curve[-1] + luck)
+    return replace(refitted, chance=replace(refitted.chance, curve=curve))
+
+
+def _has(truth: Bools, classes: Ints) -> Bools:
+    has: Bools = truth[np.arange(len(classes)), classes]
+    return has
+
+
+def _log_odds(chances: Floats) -> Floats:
+    odds: Floats = np.log((chances + 1e-12) / (1 - chances + 1e-12))
+    return odds

@@ -2,25 +2,27 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from callclass.core.arrays import Ints
+from callclass.core.arrays import Ints, pick
 from callclass.core.errors import CallclassError
-from callclass.core.feedback import note, track
+from callclass.core.feedback import note, silence, track
 from callclass.core.numbers import Tiny
 from callclass.data.calls import Calls
 from callclass.data.copies import note_copies
 from callclass.data.dataset import Dataset
-from callclass.data.labels import matching
+from callclass.data.label_lists import spelt_list
+from callclass.data.labels import Labels
 from callclass.data.splits import first_of_each_class, nested_order, stratified_folds
 from callclass.evaluation.classes import ClassScores
 from callclass.evaluation.outcomes import Outcomes, Result
 from callclass.evaluation.significance import interval_over_draws, p_value_over_draws
 from callclass.learning.options import TrainingOptions
 from callclass.learning.training import train
-from callclass.model.routing import Thresholds
+from callclass.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -54,23 +56,26 @@ class _Trial:
 class _Record:
     """One entrant's results at one size."""
 
-    draws: dict[int, list[Outcomes]] = field(default_factory=dict)
+    # Each draw's gold and predicted cells.
+    draws: dict[int, tuple[list[str], list[str]]] = field(default_factory=dict)
+    test_rows: list[int] = field(default_factory=list)
     train_rows: list[int] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
 
+    @cached_property
     def by_draw(self) -> list[Outcomes]:
         """A draw's folds are pooled, so that each row counts once."""
-        return [
-            Outcomes(
-                folds[0].names,
-                np.concatenate([fold.gold for fold in folds]),
-                np.concatenate([fold.predicted for fold in folds]),
-            )
-            for folds in self.draws.values()
-        ]
+        outcomes = []
+        for gold, predicted in self.draws.values():
+            with silence():  # what there is to say of the labels has been said
+                labels = Labels.of(gold + predicted, "")
+            gold_ids, ids = np.split(labels.ids, 2)
+            lists = labels if labels.lists else None
+            outcomes.append(Outcomes(labels.spellings(), gold_ids, ids, lists=lists))
+        return outcomes
 
     def accuracy(self) -> float:
-        return float(np.mean([draw.right.mean() for draw in self.by_draw()]))
+        return float(np.mean([draw.right.mean() for draw in self.by_draw]))
 
 
 def compare(
@@ -79,7 +84,6 @@ def compare(
     """With neither `test` nor folds, the rows not drawn are tested."""
     dataset = entrants[0].dataset
     note_copies(dataset.call_of_row, dataset.labels, origin)
-    test = test and _in_classes_of(dataset, test)
     for given in filter(None, [test, *(entrant.dataset for entrant in entrants)]):
         given.calls.words()  # once, and outside the timings
     trials = _trials(dataset, protocol, test is not None, origin)
@@ -91,33 +95,35 @@ def compare(
         assert rows is not None
         training = own.dataset.take(trial.train)
         start = time.perf_counter()
-        model = train(training, own.options, own.pool)
-        predicted = model.rank(rows.calls, Thresholds()).classes[:, 0]
+        cells = _cells(train(training, own.options, own.pool), rows)
         record = records[trial.size][entrant]
         record.seconds.append(time.perf_counter() - start)
         record.train_rows.append(len(training))
-        outcomes = Outcomes(rows.names, rows.labels, predicted[rows.call_of_row])
-        record.draws.setdefault(trial.draw, []).append(outcomes)
+        record.test_rows.append(len(rows))
+        for pooled, more in zip(record.draws.setdefault(trial.draw, ([], [])), cells, strict=True):
+            pooled += more
     result: Result = {}
     for size in sorted(records):
         best = max(records[size], key=_Record.accuracy)
         for each, record in zip(entrants, records[size], strict=True):
-            for name, value in {"algorithm": each.name, **_row(record, best)}.items():
+            for name, value in {
+                "algorithm": each.name,
+                **_row(record, best, bool(dataset.lists)),
+            }.items():
                 result.setdefault(name, []).append(value)
     return result
 
 
-def _in_classes_of(dataset: Dataset, test: Dataset) -> Dataset:
-    """Renumber the test labels. One that training lacks follows the others, and is never right."""
-    ids = matching(dataset.names, test.names)
-    new = np.flatnonzero(ids < 0)
-    ids[new] = len(dataset.names) + np.arange(len(new))
-    names = dataset.names + [test.names[index] for index in new]
-    return replace(test, labels=ids[test.labels], names=names)
+def _cells(model: Model, test: Dataset) -> tuple[list[str], list[str]]:
+    """The gold and the predicted cells. A label that training lacks is never right."""
+    ranking = model.rank(test.calls)
+    predicted = ranking.values(model.labels)["predicted"]
+    cells = list(map(spelt_list, predicted)) if ranking.is_lists else predicted
+    return pick(test.as_labels().spellings(), test.labels), pick(cells, test.call_of_row)
 
 
 def _trials(dataset: Dataset, protocol: Protocol, has_test: bool, name: str) -> list[_Trial]:
-    everything = np.arange(len(dataset))
+    everything, strata = np.arange(len(dataset)), dataset.as_labels().strata()
     fold_count = min(protocol.folds or 0, len(dataset))
     if fold_count == 1:
         raise CallclassError(f"{name}: one labelled row cannot be both trained and tested on")
@@ -128,30 +134,32 @@ def _trials(dataset: Dataset, protocol: Protocol, has_test: bool, name: str) -> 
         seed = protocol.seed + draw
         parts: list[tuple[Ints, Ints | None]] = [(everything, None)]
         if fold_count:
-            folds = stratified_folds(dataset.labels, fold_count, seed)
+            folds = stratified_folds(strata, fold_count, seed)
             parts = [(everything[folds != k], everything[folds == k]) for k in range(fold_count)]
         # Sizes beyond the rows at hand are all one.
         least = min(len(rows) for rows, _ in parts)
         sizes = sorted({size if size and size < least else len(dataset) for size in protocol.sizes})
         for rows, test in parts:
             if protocol.per_class:
-                rows = rows[first_of_each_class(dataset.labels[rows], protocol.per_class, seed)]
+                rows = rows[first_of_each_class(strata[rows], protocol.per_class, seed)]
             if test is None and not has_test:
                 test = np.setdiff1d(everything, rows)
                 if not len(test):
                     raise CallclassError(f"{name}: `per_class` leaves no row to test; give `test`")
-            order = rows[nested_order(dataset.labels[rows], seed)]
+            order = rows[nested_order(strata[rows], seed)]
             trials += [_Trial(i, draw, np.sort(order[:size]), test) for i, size in enumerate(sizes)]
     return trials
 
 
-def _row(record: _Record, best: _Record) -> dict[str, object]:
-    draws, rivals = record.by_draw(), best.by_draw()
+def _row(record: _Record, best: _Record, lists: bool) -> dict[str, object]:
+    draws, rivals = record.by_draw, best.by_draw
     accuracies = np.array([draw.right.mean() for draw in draws])
     rights = [draw.right for draw in draws]
     low, high = interval_over_draws(rights)
     p_value = p_value_over_draws(rights, [rival.right for rival in rivals])
-    spread = accuracies if len(draws) > 1 else [fold.right.mean() for fold in record.draws[0]]
+    folds = np.split(draws[0].right, np.cumsum(record.test_rows)[:-1])
+    spread = accuracies if len(draws) > 1 else [fold.mean() for fold in folds]
+    scores = list(map(ClassScores.of, draws))
     return {
         "size": round(np.mean(record.train_rows)),
         "test_rows": len(draws[0]),
@@ -159,7 +167,8 @@ def _row(record: _Record, best: _Record) -> dict[str, object]:
         "accuracy_low": low,
         "accuracy_high": high,
         "accuracy_sd": float(np.std(spread, ddof=1)) if len(spread) > 1 else None,
-        "macro_f1": float(np.mean([ClassScores.of(draw).f1.mean() for draw in draws])),
+        "macro_f1": float(np.mean([each.f1.mean() for each in scores])),
+        **({"micro_f1": float(np.mean([each.micro_f1() for each in scores]))} if lists else {}),
         "seconds": float(np.mean(record.seconds)),
         "p_value": None if record is best else Tiny(p_value),
     }

@@ -17,12 +17,12 @@ from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.feedback import track
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
+from callclass.data.segments import joined
 from callclass.data.splits import first_of_each_class, held_out_folds
 from callclass.features.views import EncoderView
 from callclass.learning.options import TrainingOptions
 from callclass.learning.trainer import Trainer
-from callclass.model.calibration import PULL
-from callclass.model.logistic import fit_rising, sigmoid
+from callclass.model.logistic import PULL, fit_rising, sigmoid
 
 MOST_ANCHORS = 20_000
 FOLDS, ENOUGH_HIDDEN = 5, 400
@@ -36,7 +36,7 @@ def guess_labels(
 ) -> tuple[Floats, Floats, Floats]:
     """For each call: how sure the guess is, the chance of each class, and that any class fits."""
     anchors, seed = _anchors(dataset, options.seed), options.seed
-    calls = anchors.calls.take(anchors.call_of_row).followed_by(pool)
+    calls = joined(anchors.calls.take(anchors.call_of_row), pool)
     vectors = text_vectors(calls.tokens(options.recipe), seed)
     settings = options.settings if options.encoder else configure(DEFAULT_ALGORITHM)
     hinter = Trainer(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from callclass.classifiers.parameters import Settings
 from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM, configure, views_of
+from callclass.records.parts import Parts
 from callclass.text.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class TrainingOptions:
     encoder: "Encoder | None" = None
     seed: int = 0
     out_of_scope: str | None = None  # the label of calls that are never to be routed
+    parts: Parts = field(default_factory=Parts)
 
     @property
     def views(self) -> tuple[str, ...]:

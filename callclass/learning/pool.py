@@ -9,6 +9,7 @@ from callclass.core.feedback import listed, note
 from callclass.core.limits import ACCEPT
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
+from callclass.data.segments import joined
 from callclass.learning.guessing import guess_labels
 from callclass.learning.options import TrainingOptions
 from callclass.learning.sampling import MOST_DISTINCT, sample_pool
@@ -59,16 +60,16 @@ def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dat
     drawn = np.random.default_rng(options.seed).random(len(strays)) < len(kept) / len(fitting)
     rows = np.union1d(kept, strays[drawn])
     chances = np.column_stack([beliefs[rows] * in_scope[rows, None], 1 - in_scope[rows]])
-    return _joined(dataset, unlabelled.take(rows), weights[rows], chances * counts[rows, None])
+    return _with_rows(dataset, unlabelled.take(rows), weights[rows], chances * counts[rows, None])
 
 
-def _joined(dataset: Dataset, guessed: Calls, weights: Floats, targets: Floats) -> Dataset:
+def _with_rows(dataset: Dataset, guessed: Calls, weights: Floats, targets: Floats) -> Dataset:
     own, classes, labels = dataset.labels, len(dataset.names), targets[:, :-1].argmax(axis=1)
     counts = dataset.weights / np.median(dataset.weights)
     # A few labels must not drown among many guesses.
     boosts = np.bincount(labels, weights, classes)[own] / np.bincount(own, counts)[own]
     return Dataset(
-        dataset.calls.followed_by(guessed),
+        joined(dataset.calls, guessed),
         np.append(dataset.call_of_row, len(dataset.calls) + np.arange(len(guessed))),
         dataset.names,
         np.append(own, labels),

@@ -7,7 +7,7 @@ import numpy as np
 
 from callclass.clustering.medoids import pick_medoids, pick_typical, represented
 from callclass.clustering.text_vectors import text_vectors, with_encoder
-from callclass.core.arrays import Floats, Ints, row_blocks
+from callclass.core.arrays import Floats, Ints
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.data.calls import Calls
@@ -60,11 +60,13 @@ def suggest(
 
 def _by_doubt(model: Model, calls: Calls) -> Ints:
     """The rows, from those whose best two classes score most alike and have the fewest labels."""
-    margins = np.empty(len(calls))
-    for rows in row_blocks(len(calls), len(model.labels)):
-        features = model.featuriser.transform(calls.take(np.arange(rows.start, rows.stop)))
+    margins = []
+    for features in model.blocks(calls):
         scores = model.classifier.scores(features)
+        if model.is_multi_label:  # the label that is nearest to being in or out
+            margins.append(np.abs(scores).min(axis=1))
+            continue
         rivals = np.argsort(scores, axis=1)[:, -2:]
-        margins[rows] = np.ptp(np.take_along_axis(scores, rivals, axis=1), axis=1)
-        margins[rows] *= np.sqrt(model.class_rows[rivals].mean(axis=1) + SPARE_LABELS)
-    return np.argsort(margins, kind="stable")
+        gaps = np.ptp(np.take_along_axis(scores, rivals, axis=1), axis=1).astype(np.float64)
+        margins.append(gaps * np.sqrt(model.class_rows[rivals].mean(axis=1) + SPARE_LABELS))
+    return np.argsort(np.concatenate(margins), kind="stable")

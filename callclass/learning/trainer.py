@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,16 @@ from callclass.core.arrays import Bools, Floats, Ints, Sparse, pick
 from callclass.core.parallel import with_side_tasks
 from callclass.data.dataset import Dataset
 from callclass.data.splits import held_out_folds
+from callclass.features.context import ContextView
 from callclass.features.featuriser import Featuriser, known_share
 from callclass.features.selection import best_terms
+from callclass.features.views import EncoderView, View
 from callclass.learning.options import TrainingOptions
 from callclass.model.calibration import Calibration
 from callclass.model.held_out import HeldOut
+from callclass.model.lists import ListCalibration
 from callclass.model.model import Model
+from callclass.model.search import Search
 
 CALIBRATION_FOLDS = 6
 ENOUGH_HELD_OUT = 1500
@@ -29,7 +34,8 @@ class Trainer:
 
     def __init__(self, dataset: Dataset, options: TrainingOptions) -> None:
         self.dataset, self.options = dataset, options
-        self._classes = len(dataset.names)
+        self._members = dataset.members()
+        self._classes = len(dataset.lists or dataset.names)  # lists count as classes here
         self._everything = np.ones(len(dataset), dtype=np.bool_)
         # Rows with the same call and label are one example.
         pairs, self._example_of_row = np.unique(
@@ -62,9 +68,14 @@ class Trainer:
                 lambda: self.fit(self._everything), self._trial, folds if options.calibrate else []
             )
         held_out = HeldOut.joined(parts) if parts else None
-        calibration = Calibration()
+        calibration: Calibration | ListCalibration = Calibration()
+        if dataset.lists:
+            sizes = list(map(len, dataset.lists))
+            calibration = ListCalibration(max(sizes), min(1, *sizes))
+        elif held_out:
+            calibration = Calibration(held_out.best_temperature())
         if held_out:
-            calibration = Calibration(held_out.best_temperature()).fitted(held_out)
+            calibration = calibration.fitted(held_out)
         return Model(
             options.settings.name,
             options.settings.flat(),
@@ -72,15 +83,21 @@ class Trainer:
             self.featuriser,
             classifier,
             calibration,
+            Search.fit(dataset.calls),
             dataset.class_rows(),
-            self._facts(held_out),
+            self._facts(held_out, calibration),
+            parts=options.parts,
         )
 
     def wordless_classes(self) -> list[str]:
         """The classes whose every row has lost all its words, or never had any."""
         has_words = np.diff(self._terms.ngrams[0].offsets)[self._call_of_example] > 0
         usable = np.bincount(self._labels, has_words, self._classes)
-        return pick(self.dataset.names, np.setdiff1d(self._labels, np.flatnonzero(usable)))
+        return (
+            []
+            if self.dataset.lists
+            else pick(self.dataset.names, np.setdiff1d(self._labels, np.flatnonzero(usable)))
+        )
 
     def examples(self, rows: Bools) -> Examples:
         weights = self._example_weights(rows)
@@ -88,7 +105,9 @@ class Trainer:
         calls = self._call_of_example[kept]
         is_every_call = np.array_equal(calls, np.arange(len(self._features)))
         features = self._features if is_every_call else self._features.take(calls)
-        return Examples(features, self._labels[kept], weights[kept], self._classes)
+        return Examples(
+            features, self._labels[kept], weights[kept], len(self.dataset.names), self._members
+        )
 
     def fit(self, rows: Bools) -> Classifier:
         settings = self.options.settings
@@ -100,15 +119,16 @@ class Trainer:
         calls, trained = call_of_row[held], np.flatnonzero(np.bincount(call_of_row[~held]))
         is_known = np.zeros(len(self._terms.words), dtype=np.bool_)
         is_known[self._terms.ngrams[0].take(trained).ids[0]] = True
-        return HeldOut.of(
-            classifier.verdict(self._features.take(calls)),
-            known_share(self._terms.take(calls), is_known),
-            self.dataset.targets[np.flatnonzero(held)],
-        )
+        verdict = classifier.verdict(self._features.take(calls))
+        known, targets = known_share(self._terms.take(calls), is_known), self.dataset.targets[held]
+        if self._members is None:
+            return HeldOut.of(verdict, known, targets)
+        truth = self._members[targets.indices].toarray() > 0
+        return HeldOut.of_lists(verdict, known, truth, targets.data)
 
     def _calibration_folds(self) -> Iterator[Bools]:
         """As few folds as give enough held-out rows."""
-        labels = self.dataset.labels
+        labels = self.dataset.as_labels().strata()
         count = max(CALIBRATION_FOLDS, -(-len(labels) // MOST_HELD_OUT))
         folds = held_out_folds(labels, count, self.options.seed)
         total = 0
@@ -119,8 +139,9 @@ class Trainer:
                 yield held
 
     def _example_weights(self, rows: Bools) -> Floats:
-        labels, weights = self.dataset.labels, self.dataset.weights * rows
+        weights = self.dataset.weights * rows
         if self.options.balance:
+            labels = self.dataset.as_labels().strata()
             totals = np.bincount(labels, weights, self._classes)
             even = totals.sum() / np.count_nonzero(totals)
             weights = weights * even / np.where(totals > 0, totals, 1)[labels]
@@ -134,13 +155,16 @@ class Trainer:
             examples = counts[self._call_of_example], self._labels, self._example_weights(rows)
             return best_terms(*examples, self._classes, str(options.select), options.top)
 
+        others: list[View[Any]] = [EncoderView(options.encoder)] if options.encoder else []
+        if kinds := len(options.parts.context_column):
+            others.append(ContextView.fit(self.dataset.calls, kinds))
         self.featuriser = Featuriser.fit(
             options.recipe,
             options.views,
             self._terms,
-            self._classes,
+            len(self.dataset.names),
             select if options.select else None,
-            options.encoder,
+            others,
         )
         self._features = self.featuriser.transform(self.dataset.calls, self._terms)
 
@@ -156,7 +180,9 @@ class Trainer:
         blind = self._blind_to(held)
         return blind.held_out(blind.fit(~held), held)
 
-    def _facts(self, held_out: HeldOut | None) -> dict[str, Value]:
+    def _facts(
+        self, held_out: HeldOut | None, calibration: Calibration | ListCalibration
+    ) -> dict[str, Value]:
         options = self.options
         facts: dict[str, Value] = {"seed": options.seed}
         if options.select:
@@ -167,5 +193,5 @@ class Trainer:
             facts["held_out_rows"] = len(held_out.labels) if held_out else 0
         if held_out:
             kind = "estimated" if self.dataset.has_guesses else "held_out"
-            facts[f"{kind}_accuracy"] = held_out.accuracy()
+            facts[f"{kind}_accuracy"] = calibration.accuracy(held_out)
         return facts

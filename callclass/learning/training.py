@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from callclass.classifiers.parameters import Value
+from callclass.classifiers.registry import implementation
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
 from callclass.core.limits import ACCEPT
@@ -21,10 +22,12 @@ from callclass.model.model import Model
 
 @one_blas_thread()
 def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None) -> Model:
-    if len(dataset.names) < 2:
+    if dataset.lists:
+        _require_lists_taken(options, has_pool=pool is not None)
+    if len(dataset.lists or dataset.names) < 2:
         raise CallclassError(
-            f"every row has the label {dataset.names[0]!r}, so every call would get it; add calls"
-            " with another reason, or some that fit none"
+            f"every row has the label {dataset.as_labels().spellings()[0]!r}, so every call would"
+            " get it; add calls with another reason, or some that fit none"
         )
     junk = None
     if options.out_of_scope is not None:
@@ -39,7 +42,7 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
     dataset = dataset.with_calls(calls).without_copies()
     if not len(dataset.calls.words().ids):
         raise CallclassError("every text is empty, so there is nothing to learn from")
-    ceiling = ceiling_for(dataset.class_rows())
+    ceiling = ceiling_for(np.bincount(dataset.as_labels().strata()))
     if pools:
         from callclass.learning.pool import with_guesses
 
@@ -63,3 +66,19 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
         facts={**facts, **model.facts},
         out_of_scope=junk,
     )
+
+
+def _require_lists_taken(options: TrainingOptions, *, has_pool: bool) -> None:
+    name = options.settings.name
+    if not implementation(name).takes_lists:
+        raise CallclassError(
+            f"{name} learns one label a call, and some rows have several or none; use subword"
+        )
+    if has_pool:
+        raise CallclassError(
+            "`unlabelled` needs one label a call, and some rows have several or none"
+        )
+    if options.out_of_scope is not None:
+        raise CallclassError(
+            "where labels are lists, give junk an empty list in place of `out_of_scope`"
+        )

@@ -7,8 +7,7 @@ turns that number into a probability. Both start from a prior, which a few rows 
 """
 
 import math
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,13 +17,11 @@ from callclass.core.limits import ACCEPT
 from callclass.core.softmax import ABSENT, LOWEST_EXPONENT
 from callclass.core.stored import Arrays, Stored
 from callclass.model.held_out import USUAL_TEMPERATURE, HeldOut
-from callclass.model.logistic import fit_rising, sigmoid
+from callclass.model.logistic import Chance
 
-PULL = 2.0  # towards the prior, in rows' worth of log loss
 STRAY_WEIGHT = 0.3
 # Taking a class away leaves a real contest only among many. With few, faded rows stand in.
 FADED_WEIGHT, MOST_FADED = 0.3, 0.7
-LEAST_SLOPE = 0.2  # a flat stretch would lose the order of the rows in it
 # With fewer rows a class, those held out say little of real traffic, and no call is accepted.
 CHECKABLE_ROWS = 3
 UNCHECKED_CEILING = ACCEPT - 0.01
@@ -37,11 +34,7 @@ class Calibration:
     """The defaults are the prior."""
 
     temperature: float = USUAL_TEMPERATURE
-    # A slope for each kind of `_evidence`, and an intercept.
-    mix: Floats = field(default_factory=lambda: np.array([0.5, 0, 0, 0, 0, 0]))
-    knots: Floats = field(default_factory=lambda: np.array([-1.0, 1.0, 3.0]))
-    # A slope below, between and above the knots, and an intercept.
-    curve: Floats = field(default_factory=lambda: np.array([1.0, 1, 1, 1, 0]))
+    chance: Chance = field(default_factory=lambda: Chance(np.array([0.5, 0, 0, 0, 0, 0])))
     mostly_known: float = 0.75  # the share of known words from which a margin is fully trusted
     blind_ceiling: float = 0.2  # the most that a text with no known word can get
     ceiling: float = 1.0
@@ -74,18 +67,12 @@ class Calibration:
         # Where scores mean nothing, faded rows would teach that high ones are right.
         skill = max(0, (held.accuracy() * classes - 1) / max(1, classes - 1))
         shown = np.concatenate([weights, weights * FADED_WEIGHT * skill / classes, strays])
-        # Raw scores have no natural zero, and the prior's intercept must not depend on theirs.
-        centre = np.median(real, axis=1) * (Calibration().mix[:-1] == 0)
-        prior = np.append(self.mix[:-1], self.mix[-1] + centre @ self.mix[:-1])
-        mix = fit_rising(evidence.T - centre, truth, shown, prior, PULL)
-        mix[-1] -= (centre * mix[:-1]).sum()
-        kept = slice(2 * len(weights))  # so many strays would bend the curve
-        stretches = self._stretches(_weighed(evidence[:, kept], mix)).T
-        curve = fit_rising(stretches, truth[kept], shown[kept], self.curve, PULL, LEAST_SLOPE)
-        blind = weights * (held.known == 0)
-        # A little above how often such rows were right. In some corpora they are names, and easy.
-        blind_ceiling = float(1.2 * ((blind * right).sum() + 0.5) / (blind.sum() + 3))
-        return replace(self, mix=mix, curve=curve, blind_ceiling=blind_ceiling)
+        # So many strays would bend the curve.
+        chance = self.chance.fitted(evidence, truth, shown, for_curve=2 * len(weights))
+        return replace(self, chance=chance, blind_ceiling=held.blind_ceiling(held.right))
+
+    def accuracy(self, held: HeldOut) -> float:
+        return held.accuracy()
 
     def rank_in_place(self, verdict: Verdict, known: Floats, places: int) -> tuple[Ints, Floats]:
         """The best classes and their confidences. The verdict's scores are used up."""
@@ -93,13 +80,8 @@ class Calibration:
         order = np.argsort(-scores, axis=1, kind="stable")[:, :places] if places > 1 else None
         best, top, rest, odds = _contest_in_place(scores, self.temperature)
         support = np.zeros(len(best)) if verdict.support is None else verdict.support
-        weighed = _weighed(self._evidence(top, rest, known, support, scores.shape[1]), self.mix)
-        confidence = sigmoid(_weighed(self._stretches(weighed), self.curve))
-        if self.ceiling < 1:
-            knee = _KNEE * self.ceiling
-            pressed = knee + (confidence - knee) * (self.ceiling - knee) / (1 - knee)
-            confidence = np.minimum(confidence, pressed)
-        confidence = np.minimum(confidence, self.blind_ceiling + (known > 0))[:, None]
+        confidence = self.chance(self._evidence(top, rest, known, support, scores.shape[1]))
+        confidence = held_down(confidence, known, self.ceiling, self.blind_ceiling)[:, None]
         if order is None:
             return best[:, None], confidence
         # The others share what is left, and none overtakes the best.
@@ -117,32 +99,29 @@ class Calibration:
         trusted = by_chance + (margin - by_chance) * trust * trust
         return np.array([trusted, margin, top, known, support], dtype=np.float64)
 
-    def _stretches(self, weighed: Floats) -> Floats:
-        """How far each value runs, from zero, through each stretch that the knots mark off."""
-        low, high, start = self._bounds
-        stretches: Floats = np.minimum(np.maximum(weighed, low), high) - start
-        return stretches
-
-    @cached_property
-    def _bounds(self) -> tuple[Floats, Floats, Floats]:
-        ends = np.array([-np.inf, *self.knots, np.inf])[:, None]
-        return ends[:-1], ends[1:], np.clip(0, ends[:-1], ends[1:])
-
     def arrays(self) -> Arrays:
-        return {own.name: np.atleast_1d(getattr(self, own.name)) for own in fields(self)}
+        numbers = {name: np.array([own]) for name, own in vars(self).items() if name != "chance"}
+        return {**numbers, **vars(self.chance)}
 
     @staticmethod
     def restore(stored: Stored) -> "Calibration":
-        knots = stored.floats("knots", None)
         return Calibration(
             stored.number("temperature", 1e-6, 1e6),
-            stored.floats("mix", 6),
-            knots,
-            stored.floats("curve", len(knots) + 2),
+            Chance.restore(stored, 5),
             stored.number("mostly_known", 1e-3, 1),
             stored.number("blind_ceiling", 0, 2),
             stored.number("ceiling", 0, 1),
         )
+
+
+def held_down(confidence: Floats, known: Floats, ceiling: float, blind_ceiling: float) -> Floats:
+    if ceiling < 1:
+        knee = _KNEE * ceiling
+        confidence = np.minimum(
+            confidence, knee + (confidence - knee) * (ceiling - knee) / (1 - knee)
+        )
+    held: Floats = np.minimum(confidence, blind_ceiling + (known > 0))
+    return held
 
 
 def ceiling_for(class_rows: Ints) -> float:
@@ -166,9 +145,3 @@ def _contest_in_place(scores: Floats, temperature: float) -> tuple[Ints, Floats,
         block[winners] = 0
         np.einsum("ij->i", block, out=rest[rows])
     return best, top / temperature, rest + 1e-9, scores
-
-
-def _weighed(kinds: Floats, parameters: Floats) -> Floats:
-    """Not a BLAS product, which can round a call by its place in the batch."""
-    total: Floats = np.add.reduce(kinds * parameters[:-1, None], axis=0) + parameters[-1]
-    return total

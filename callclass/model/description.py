@@ -21,7 +21,7 @@ def describe(model: Model, table: str, top: int) -> Result:
             "weight": strengths.tolist(),
         }
     if table == "rules":
-        rules = model.classifier.rules(vocabulary.names(), model.labels)
+        rules = model.classifier.rules(model.featuriser.column_names(), model.labels)
         if rules is None:
             raise CallclassError(f"a {model.algorithm} model has no rules; try the terms table")
         return rules
@@ -40,6 +40,13 @@ def describe(model: Model, table: str, top: int) -> Result:
             "recipe": str(model.featuriser.recipe),
             "classes": len(model.labels),
             "terms": len(vocabulary),
+            **{
+                name: " ".join(value) if isinstance(value, tuple) else value
+                for name, value in vars(model.parts).items()
+                if value
+            },
+            **({"multi_label": "yes"} if model.is_multi_label else {}),
+            **({"trained_on": "calls"} if model.search.knows_calls else {}),
             **encoder,
             **model.classifier.facts(),
             **model.facts,

@@ -19,6 +19,7 @@ from callclass.core.softmax import softmax_in_place
 from callclass.data.calls import Calls
 from callclass.features.views import Features
 from callclass.model.model import Model
+from callclass.model.ranking import Ranking
 from callclass.text.terms import Terms, counted_once, escaped
 from callclass.text.tokens import Tokens, spell_rows
 
@@ -28,15 +29,18 @@ _LEAST_EVIDENCE = 0.005
 _WORDS_AT_ONCE = 10_000
 
 
-def evidence(model: Model, calls: Calls, predicted: Ints) -> list[str]:
-    """For each row, its weightiest terms, written like features: `remote:3.10 not+working:0.92`."""
+def evidence(model: Model, calls: Calls, ranking: Ranking) -> list[str]:
+    """The terms that weigh most for each best label, as in `remote:3.10 not+working:0.92`."""
+    predicted = ranking.classes[:, 0]
+    if ranking.quotes is not None and not model.search.knows_calls:
+        calls = Calls([next(iter(own), "") for own in ranking.quotes])
     sizes = offsets_of(np.diff(calls.words().offsets) + 1)
     at_once = min(_WORDS_AT_ONCE, (1 << 21) // len(model.labels))
     spelt = []
     for block in run_blocks(sizes, at_once):
         rows = np.arange(block.start, block.stop)
         spelt += _evidence(model, _cut_anew(calls.take(rows)), predicted[rows])
-    return spelt
+    return [own if label >= 0 else "" for own, label in zip(spelt, predicted, strict=True)]
 
 
 def strongest_terms(model: Model, most: int) -> tuple[Ints, Ints, Floats]:
@@ -143,6 +147,8 @@ def _log_odds(model: Model, features: Features, classes: Ints) -> Floats:
     scores = model.classifier.scores(features).astype(np.float64) / model.calibration.temperature
     own = np.arange(len(classes)), classes
     lead = scores[own]
+    if model.is_multi_label:
+        return lead
     if scores.shape[1] == 1:
         return np.zeros(len(lead))
     scores[own] = -np.inf

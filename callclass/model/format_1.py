@@ -39,6 +39,8 @@ def migrated(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     for name in "vocabulary/words", "stop_words":
         arrays[f"features/{name}"] = _respelt(Stored(arrays).strings(f"features/{name}"))
     arrays["features/bags/stop_words"] = string_array(_FUNCTION_WORDS.split())
+    # It kept no lengths of texts. These are those of short queries.
+    arrays |= {"search/sizes": np.array([45, 400, 0]), "search/luck": np.array([0.5])}
     scorer = "classifier"
     if algorithm == "adaboost":
         scorer = "classifier/0"
@@ -49,7 +51,7 @@ def migrated(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         arrays |= nested("features/encoder", _encoder(entry(header, "encoder", dict)))
     if base in ("subword", "blend"):
         arrays |= _with_words_scored(arrays)
-    return {**header, "algorithm": algorithm}, arrays
+    return {**header, "algorithm": algorithm, "parts": {"context_column": []}}, arrays
 
 
 def _respelt(words: list[str]) -> Array:

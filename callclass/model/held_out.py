@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from callclass.classifiers.base import Verdict
-from callclass.core.arrays import Bools, Floats, Ints, Sparse, best_in_groups, owners
+from callclass.core.arrays import Array, Bools, Floats, Sparse, best_in_groups, owners
 from callclass.core.softmax import softmax_in_place
 
 USUAL_TEMPERATURE = 1.5
@@ -17,7 +17,8 @@ class HeldOut:
     scores: Floats
     support: Floats
     known: Floats
-    labels: Ints  # one past the last class, for a call that fits none
+    # One past the last class is a call that fits none. Lists are a row of truth values each.
+    labels: Array
     weights: Floats
 
     @staticmethod
@@ -39,6 +40,10 @@ class HeldOut:
         )
 
     @staticmethod
+    def of_lists(verdict: Verdict, known: Floats, truth: Bools, weights: Floats) -> "HeldOut":
+        return HeldOut(verdict.scores, 0 * known, known, truth, weights)
+
+    @staticmethod
     def joined(parts: "Sequence[HeldOut]") -> "HeldOut":
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return HeldOut(*map(np.concatenate, columns))
@@ -55,6 +60,11 @@ class HeldOut:
 
     def accuracy(self) -> float:
         return float(np.average(self.right, weights=self.weights))
+
+    def blind_ceiling(self, right: Bools) -> float:
+        """A little above how often rows with no known word were right: they may be names."""
+        blind = self.weights / self.weights.mean() * (self.known == 0)
+        return float(1.2 * ((blind * right).sum() + 0.5) / (blind.sum() + 3))
 
     def best_temperature(self) -> float:
         """The least log loss, with a floor under it so that a few wild rows do not decide."""

@@ -8,7 +8,10 @@ from callclass.core.stored import DamageError, Stored, require
 from callclass.features.featuriser import Featuriser
 from callclass.model.calibration import Calibration
 from callclass.model.container import Header, entry, read_container
+from callclass.model.lists import ListCalibration
 from callclass.model.model import Model
+from callclass.model.search import Search
+from callclass.records.parts import Parts
 
 
 def read_model(path: str) -> Model:
@@ -42,17 +45,30 @@ def _restore(header: Header, stored: Stored) -> Model:
     )
     recipe = entry(header, "recipe", str)
     featuriser = Featuriser.restore(stored.part("features"), recipe, views_of(base))
-    size = Dimensions(len(labels), **featuriser.widths())
+    has_lists = "calibration/sizes" in stored
+    size = Dimensions(len(labels), **featuriser.widths(), lists=has_lists)
     return Model(
         algorithm,
         parameters,
         labels,
         featuriser,
         implementation(algorithm).restore(stored.part("classifier"), size),
-        Calibration.restore(stored.part("calibration")),
+        (ListCalibration if has_lists else Calibration).restore(stored.part("calibration")),
+        Search.restore(stored.part("search")),
         stored.ints("class_rows", len(labels)),
         entry(header, "facts", dict),
         tuple(text_columns),
+        _parts(entry(header, "parts", dict)),
         out_of_scope,
         accept,
     )
+
+
+def _parts(spelt: Header) -> Parts:
+    speaker, alternatives = spelt.get("speaker"), spelt.get("alternatives")
+    context = tuple(entry(spelt, "context_column", list))
+    require(
+        all(type(n) is str for n in (speaker or "", alternatives or "", *context)),
+        "a name is no text",
+    )
+    return Parts(speaker, alternatives, context)

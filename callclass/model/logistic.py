@@ -1,10 +1,70 @@
-"""A small logistic regression whose slopes cannot be negative."""
+"""From evidence to a probability, by small logistic regressions with no negative slope."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
 from callclass.core.arrays import Floats
+from callclass.core.stored import Stored
 
+PULL = 2.0  # towards the prior, in rows' worth of log loss
+LEAST_SLOPE = 0.2  # a flat stretch would lose the order of the rows in it
 _MOST_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Chance:
+    """Evidence, a row for each kind, is weighed into one number. A rising curve bends that."""
+
+    mix: Floats  # a slope for each kind, and an intercept
+    knots: Floats = field(default_factory=lambda: np.array([-1.0, 1.0, 3.0]))
+    # A slope below, between and above the knots, and an intercept.
+    curve: Floats = field(default_factory=lambda: np.array([1.0, 1, 1, 1, 0]))
+
+    def __call__(self, evidence: Floats) -> Floats:
+        return sigmoid(_weighed(self._stretches(_weighed(evidence, self.mix)), self.curve))
+
+    def fitted(
+        self, evidence: Floats, truth: Floats, weights: Floats, for_curve: int | None = None
+    ) -> "Chance":
+        """With this one as the prior. The curve is fitted to only the first `for_curve` cases."""
+        # But for the first kind, evidence has no natural zero, and the prior must not depend on it.
+        centre = np.append(
+            0, np.median(evidence[1:, truth > 0], axis=1) if truth.any() else 0 * self.mix[2:]
+        )
+        prior = np.append(self.mix[:-1], self.mix[-1] + (centre * self.mix[:-1]).sum())
+        mix = fit_rising(evidence.T - centre, truth, weights, prior, PULL)
+        mix[-1] -= (centre * mix[:-1]).sum()
+        kept = slice(for_curve)
+        stretches = self._stretches(_weighed(evidence[:, kept], mix)).T
+        curve = fit_rising(stretches, truth[kept], weights[kept], self.curve, PULL, LEAST_SLOPE)
+        return Chance(mix, self.knots, curve)
+
+    def _stretches(self, weighed: Floats) -> Floats:
+        """How far each value runs, from zero, through each stretch that the knots mark off."""
+        low, high, start = _bounds(*self.knots.tolist())
+        stretches: Floats = np.minimum(np.maximum(weighed, low), high) - start
+        return stretches
+
+    @staticmethod
+    def restore(stored: Stored, kinds: int) -> "Chance":
+        knots = stored.floats("knots", None)
+        return Chance(
+            stored.floats("mix", kinds + 1), knots, stored.floats("curve", len(knots) + 2)
+        )
+
+
+@lru_cache(8)
+def _bounds(*knots: float) -> tuple[Floats, Floats, Floats]:
+    ends = np.array([-np.inf, *knots, np.inf])[:, None]
+    return ends[:-1], ends[1:], np.clip(0, ends[:-1], ends[1:])
+
+
+def _weighed(kinds: Floats, parameters: Floats) -> Floats:
+    """Not a BLAS product, which can round a call by its place in the batch."""
+    total: Floats = np.add.reduce(kinds * parameters[:-1, None], axis=0) + parameters[-1]
+    return total
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -1,43 +1,49 @@
 """A trained model, and its predictions."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from callclass.classifiers.base import Classifier
 from callclass.classifiers.parameters import Value
 from callclass.core.arrays import Floats, Ints, row_blocks
-from callclass.core.errors import UsageError
 from callclass.core.files import Sink, open_output
 from callclass.core.parallel import one_blas_thread
 from callclass.core.stored import nested
-from callclass.data.calls import Calls, as_strings
+from callclass.data.calls import Calls
+from callclass.data.values import Call, as_calls
 from callclass.features.featuriser import Featuriser
+from callclass.features.views import Features
 from callclass.model.calibration import Calibration
 from callclass.model.container import write_container
+from callclass.model.lists import ListCalibration
+from callclass.model.ranking import Ranking
 from callclass.model.routing import DECISIONS, Thresholds, as_printed
+from callclass.model.search import Search, with_turns
+from callclass.records.parts import Parts
 
 _SCORES_AT_ONCE = 1 << 21
 
 
 class Prediction(NamedTuple):
-    predicted: str
+    """Where a call can have several reasons, `predicted`, `turn` and `quote` are lists."""
+
+    predicted: Any
     confidence: float  # the probability that it is right, to four decimals
     decision: str  # accept, confirm or reject
+    confidences: list[float] | None = None  # of each label of a list
+    turn: Any = None  # where the caller raised the reason, counted from 1
+    quote: Any = None
 
-
-@dataclass(frozen=True)
-class Ranking:
-    """The best classes for a block of calls."""
-
-    classes: Ints  # calls x places, best first
-    confidences: Floats  # the same shape, to four decimals
-    decisions: Ints  # indices of DECISIONS
-    columns: dict[str, list[str]]  # the algorithm's own
+    def __repr__(self) -> str:
+        shown = (f"{name}={own!r}" for name, own in self._asdict().items() if own is not None)
+        return f"Prediction({', '.join(shown)})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,60 +55,101 @@ class Model:
     labels: list[str]
     featuriser: Featuriser
     classifier: Classifier
-    calibration: Calibration
+    calibration: Calibration | ListCalibration
+    search: Search
     class_rows: Ints  # labelled training rows in each class
     facts: Mapping[str, Value]  # about its training
     text_columns: tuple[str, ...] = ()  # where its texts came from, if that was unusual
+    parts: Parts = field(default_factory=Parts)
     out_of_scope: int | None = None  # the class that is always rejected
     accept: float | None = None  # a threshold that was found for it
 
     def __repr__(self) -> str:
         return f"<callclass.Model: {self.algorithm}, {len(self.labels)} labels>"
 
+    @property
+    def is_multi_label(self) -> bool:
+        return isinstance(self.calibration, ListCalibration)
+
     def predict(
-        self, text: str, *, accept: float | None = None, reject: float | None = None
+        self,
+        text: Call,
+        *,
+        accept: float | None = None,
+        reject: float | None = None,
+        all_reasons: bool = False,
     ) -> Prediction:
-        if not isinstance(text, str):
-            raise UsageError(f"`text` must be a string, not {type(text).__name__}")
-        return self.predict_all([text], accept=accept, reject=reject)[0]
+        calls = as_calls([text], self.parts, "text")
+        return self._predictions(calls, accept, reject, all_reasons)[0]
 
     def predict_all(
-        self, texts: Iterable[str], *, accept: float | None = None, reject: float | None = None
+        self,
+        texts: Iterable[Call],
+        *,
+        accept: float | None = None,
+        reject: float | None = None,
+        all_reasons: bool = False,
     ) -> list[Prediction]:
-        ranking = self.rank(
-            Calls(as_strings(texts, "texts")), Thresholds.of(accept, reject, self.accept)
-        )
-        return list(
-            map(
-                Prediction,
-                map(self.labels.__getitem__, ranking.classes[:, 0].tolist()),
-                ranking.confidences[:, 0].tolist(),
-                map(DECISIONS.__getitem__, ranking.decisions.tolist()),
-            )
-        )
+        return self._predictions(as_calls(texts, self.parts, "texts"), accept, reject, all_reasons)
 
-    def rank(self, calls: Calls, thresholds: Thresholds, top: int = 1) -> Ranking:
-        shape = len(calls), min(top, len(self.labels))
-        classes, confidences = np.empty(shape, dtype=np.int64), np.empty(shape)
-        familiar = np.empty(len(calls), dtype=np.bool_)
-        columns: dict[str, list[str]] = {name: [] for name in self.classifier.columns}
+    def _predictions(
+        self, calls: Calls, accept: float | None, reject: float | None, all_reasons: bool
+    ) -> list[Prediction]:
+        thresholds = Thresholds.of(accept, reject, self.accept)
+        ranking = self.rank(calls, all_reasons=all_reasons)
+        decisions = map(DECISIONS.__getitem__, self.decisions(ranking, thresholds).tolist())
+        confidence, values = as_printed(ranking.confidence).tolist(), ranking.values(self.labels)
+        shown = calls.has_turns or all_reasons
+        names = ("confidences", "turn", "quote") if shown else ("confidences",)
+        more = (values.get(name) or repeat(None) for name in names)
+        return list(map(Prediction, values["predicted"], confidence, decisions, *more))
+
+    def rank(self, calls: Calls, top: int = 1, *, all_reasons: bool = False) -> Ranking:
         with one_blas_thread() if self.classifier.uses_blas else nullcontext():
-            for rows in row_blocks(len(calls), len(self.labels), _SCORES_AT_ONCE):
-                is_whole = rows.stop - rows.start == len(calls)
-                part = calls if is_whole else calls.take(np.arange(rows.start, rows.stop))
-                features = self.featuriser.transform(part)
-                verdict = self.classifier.verdict(features)
-                classes[rows], confidences[rows] = self.calibration.rank_in_place(
-                    verdict, features.known, shape[1]
+            if self.search.is_needed(calls) or (all_reasons and not self.is_multi_label):
+                judge = partial(self._judge, top=top)
+                return self.search.reasons(
+                    calls, judge, as_lists=all_reasons, junk=self.out_of_scope
                 )
-                familiar[rows] = features.known > 0
-                for name, values in columns.items():
-                    values += verdict.columns[name]
-        printed = as_printed(confidences)
-        decisions = thresholds.decisions(printed[:, 0], familiar)
+            ranking = self._judge(calls, top)
+            if calls.has_turns or all_reasons:
+                return with_turns(ranking, calls, self._scores)
+            return ranking
+
+    def decisions(self, ranking: Ranking, thresholds: Thresholds) -> Ints:
+        """Indices of DECISIONS."""
+        decisions = thresholds.decisions(as_printed(ranking.confidence), ranking.familiar)
         if self.out_of_scope is not None:
-            decisions[classes[:, 0] == self.out_of_scope] = DECISIONS.index("reject")
-        return Ranking(classes, printed, decisions, columns)
+            decisions[ranking.classes[:, 0] == self.out_of_scope] = DECISIONS.index("reject")
+        return decisions
+
+    def blocks(self, calls: Calls) -> Iterator[Features]:
+        """Their features, as few at a time as keep the scores small. There is always a block."""
+        if len(calls) * len(self.labels) <= _SCORES_AT_ONCE:
+            return iter([self.featuriser.transform(calls)])
+        blocks = row_blocks(len(calls), len(self.labels), _SCORES_AT_ONCE)
+        return (self.featuriser.transform(calls.take(np.arange(b.start, b.stop))) for b in blocks)
+
+    def _scores(self, calls: Calls) -> Floats:
+        scores = np.concatenate(list(map(self.classifier.scores, self.blocks(calls))))
+        return scores if self.is_multi_label else scores - scores.mean(axis=1, keepdims=True)
+
+    def _judge(self, calls: Calls, top: int) -> Ranking:
+        """Each call as a whole."""
+        parts = []
+        for features in self.blocks(calls):
+            verdict, known = self.classifier.verdict(features), features.known
+            if isinstance(self.calibration, ListCalibration):
+                classes, chances, confidence = self.calibration.rank(verdict, known)
+            else:
+                classes, chances = self.calibration.rank_in_place(verdict, known, top)
+                confidence = chances[:, 0]
+            parts.append(
+                Ranking(
+                    classes, chances, confidence, known > 0, verdict.columns, self.is_multi_label
+                )
+            )
+        return Ranking.joined(parts)
 
     def with_open_encoder(self, place: str | None = None) -> "Model":
         """Ready to predict. `place` says where its encoder is now, if that has moved."""
@@ -126,10 +173,12 @@ class Model:
             "facts": self.facts,
             "out_of_scope": self.out_of_scope,
             "accept": self.accept,
+            "parts": vars(self.parts),
         }
         arrays = {
             "class_rows": self.class_rows,
             **nested("features", self.featuriser.arrays()),
+            **nested("search", self.search.arrays()),
             **nested("calibration", self.calibration.arrays()),
             **nested("classifier", self.classifier.arrays()),
         }

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias, TypeVar
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 from callclass.core.errors import CallclassError
 from callclass.records.blocks import whole_lines
+from callclass.records.fields import Field
 
 Format: TypeAlias = Literal["tsv", "csv", "jsonl", "lines"]
 Cell = TypeVar("Cell")
@@ -29,7 +30,7 @@ class Batch(ABC):
     format: Format
     records: list[str]  # as typed, without their line ends
     lines: Sequence[int]  # where each starts
-    fields: dict[str, list[str]]  # the wanted values, by role
+    fields: dict[str, list[Any]]  # the wanted values, by role
 
     def __len__(self) -> int:
         return len(self.records)
@@ -51,6 +52,10 @@ class Batch(ABC):
     @abstractmethod
     def columns(self) -> list[tuple[str, list[str]]]:
         """Every column's name and values."""
+
+    @abstractmethod
+    def values_of(self, field: Field) -> list[Any] | None:
+        """For a field that only the rows themselves showed to be wanted."""
 
     @abstractmethod
     def without(self, name: str) -> Self:

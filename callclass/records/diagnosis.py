@@ -32,7 +32,7 @@ _OTHER_FORMATS = {
 def has_header(line: str, delimiter: str, fields: Sequence[Field]) -> bool:
     """Whether it names the text column. With a space after each comma, one name may be chance."""
     names = set(map(column_key, next(iter(_rows([line], delimiter)), [])))
-    texts = {name for field in fields if field.role == "text" for name in field.names()}
+    texts = {name for field in fields if field.role in ("text", "turns") for name in field.names()}
     is_prose = delimiter in ",;" and 0 < line.count(f"{delimiter} ") == line.count(delimiter)
     return not names.isdisjoint(texts) and (
         not is_prose or not names.isdisjoint(["id", *LABEL_NAMES])

@@ -1,9 +1,9 @@
 """What a command wants from each row, and how the columns that hold it are found."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed
@@ -30,6 +30,9 @@ class Field:
     instead_of: str = ""  # a role whose absence also has it read
     blanks: frozenset[str] = frozenset()  # other programs' spellings of an empty cell
     joins: bool = False  # a JSON list of strings is read as one
+    keeps_lists: bool = False  # a JSON list is read as its JSON text
+    # Takes a cell or a JSON value, and gives what stands in its place, or raises ValueError.
+    parse: Callable[[Any], Any] | None = None
     pattern: str = ""  # each value must match this whole
     shape: str = ""  # the pattern, in words
 
@@ -54,6 +57,8 @@ class Field:
 
     def values(self, columns: Sequence[list[str]]) -> list[str]:
         """Its value in each row, from the columns that `find` found."""
+        if self.parse:
+            return list(columns[0])
         return first_filled(
             [
                 ["" if cell in self.blanks else cell for cell in cells]
@@ -66,6 +71,16 @@ class Field:
     def missing(self, names: Sequence[str], noun: str = "column") -> ColumnError:
         wanted = " or ".join(map(repr, self.chosen)) or self.role
         return ColumnError(f"no {wanted} {noun} among {listed(names)}; {self.advice}")
+
+    def parse_in_place(self, fields: Mapping[str, list[Any]]) -> dict[int, str]:
+        """Returns the rows whose value cannot be parsed, each with what is wrong."""
+        values, faults = fields.get(self.role, []), {}
+        for row, value in enumerate(values if self.parse else []):
+            try:
+                values[row] = self.parse and self.parse(value)
+            except ValueError as error:
+                faults[row] = str(error)
+        return faults
 
     def misfits(self, fields: Mapping[str, list[str]]) -> dict[int, str]:
         """The rows whose value does not match the pattern, each with what is wrong."""
@@ -121,6 +136,7 @@ def label_field(chosen: Sequence[str] = (), *, optional: bool = False) -> Field:
         "name it with --label-column",
         "optional" if optional and not chosen else "some",
         blanks=NO_LABEL,
+        keeps_lists=True,
     )
 
 

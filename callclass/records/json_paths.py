@@ -1,5 +1,6 @@
 """Values inside JSON records, named by paths such as `results.*.alternatives.0.transcript`."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,9 +48,11 @@ def _every(value: Any, steps: Sequence[str]) -> Any:
 
 def cell_texts(values: list[Any], field: Field, faults: dict[int, str]) -> list[str]:
     """The values as text. A row whose value is none is entered in `faults`."""
+    if field.parse:
+        return ["" if value is MISSING else value for value in values]
     if set(map(type, values)) <= {str}:
         return values
-    texts = [_text(value, field.joins) for value in values]
+    texts = [_list_text(v) if field.keeps_lists else _text(v, field.joins) for v in values]
     for row, text in enumerate(texts):
         if text is None:
             faults[row] = (
@@ -57,6 +60,15 @@ def cell_texts(values: list[Any], field: Field, faults: dict[int, str]) -> list[
                 " such as results.0.transcript"
             )
     return [text or "" for text in texts]
+
+
+def _list_text(value: Any) -> str | None:
+    if isinstance(value, dict) and list(value) == ["choices"]:  # as Label Studio saves it
+        value = value["choices"]
+    if not isinstance(value, list):
+        return _text(value, joins=False)
+    names = [_text(each, joins=False) for each in value]
+    return None if None in names else json.dumps(names, ensure_ascii=False)
 
 
 def _text(value: Any, joins: bool) -> str | None:

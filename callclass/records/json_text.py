@@ -1,4 +1,4 @@
-"""The text of JSON records. Numbers are never converted, so they pass through as typed."""
+"""The text of JSON records. JsonCells are never converted, so they pass through as typed."""
 
 import json
 import re

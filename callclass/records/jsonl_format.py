@@ -63,6 +63,12 @@ class JsonBatch(Batch):
             for cell, record in zip(map(scalar_text, values), self.records, strict=True)
         ]
 
+    def values_of(self, field: Field) -> list[Any] | None:
+        name = field.preferred[0]
+        is_nested = any(is_path(name, keys) for keys in self.shapes())
+        values = follow(self.objects, name.split(".") if is_nested else [name])
+        return cell_texts(values, field, {})
+
     def without(self, name: str) -> Self:
         unwanted = {
             key for keys in self.shapes() for key in keys if column_key(key) == column_key(name)

@@ -46,7 +46,7 @@ class Chunk:
         for batch in parsed:
             faults: dict[int, str] = {}
             for wanted in self.fields:
-                faults.update(wanted.misfits(batch.fields))
+                faults |= wanted.misfits(batch.fields) | wanted.parse_in_place(batch.fields)
             if not decoded:
                 faults.update(
                     (i, problem) for i, r in enumerate(batch.records) if not is_decoded(r)

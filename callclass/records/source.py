@@ -7,6 +7,7 @@ from callclass.core.files import STANDARD, input_name
 from callclass.records.bad_rows import BadRows
 from callclass.records.batch import Format
 from callclass.records.fields import Field, label_field, text_field
+from callclass.records.parts import Parts
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Source:
     label_columns: Sequence[str] = ()
     prefix: str = ""
     bad_rows: BadRows = field(default_factory=BadRows)
+    parts: Parts = field(default_factory=Parts)
+    label_separator: str | None = None
+    usual_parts: Parts = field(default_factory=Parts)  # as a model remembers them
     usual_text: Sequence[str] = ()  # tried before the usual names, if none is chosen
     # Such as a pool. The options describe the main input, so they are only hints here.
     is_side_file: bool = False
@@ -46,6 +50,8 @@ class Source:
             text_columns=(),
             label_columns=(),
             usual_text=(*self.text_columns, *self.usual_text),
+            parts=Parts(),
+            usual_parts=self.parts.or_else(self.usual_parts),
             is_side_file=True,
         )
 

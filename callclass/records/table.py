@@ -1,8 +1,9 @@
 """A whole input in memory, for the commands that must see every row before they answer."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import track
@@ -17,7 +18,7 @@ class Table:
     name: str
     format: Format = "tsv"  # of the first file
     names: tuple[str, ...] = ()  # the first record's columns
-    fields: dict[str, list[str]] = field(default_factory=dict)  # "" where a row lacks one
+    fields: dict[str, list[Any]] = field(default_factory=dict)  # "" where a row lacks one
     partial: set[str] = field(default_factory=set)  # roles that only some rows have
     batches: list[Batch] = field(default_factory=list)  # only if the records were kept
     starts: list[int] = field(default_factory=lambda: [0])  # of each batch, then the total
@@ -29,10 +30,18 @@ class Table:
         return bisect_right(self.starts, row) - 1
 
 
-def read_table(source: Source, fields: Sequence[Field], *, keep_records: bool = False) -> Table:
+def read_table(
+    source: Source,
+    fields: Sequence[Field],
+    *,
+    keep_records: bool = False,
+    amend: Callable[[Batch], None] | None = None,
+) -> Table:
     """Read everything. Keep the records if rows will be written out again."""
     table = Table(source.name())
     for batch in track(Reader(source, fields).batches(), "reading"):
+        if amend:
+            amend(batch)
         if not table.names:
             table.format, table.names = batch.format, next(iter(batch.shapes()), ())
         for role in batch.fields.keys() - table.fields.keys():

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from callclass.records.batch import BadRow, Batch, Format, Parser, chosen, rows_except
 from callclass.records.fields import Field, column_key, readable, unmet
@@ -27,6 +27,10 @@ class TableBatch(Batch):
 
     def columns(self) -> list[tuple[str, list[str]]]:
         return [(name, self.values(position)) for position, name in enumerate(self.names)]
+
+    def values_of(self, field: Field) -> list[Any] | None:
+        columns = [self.values(position) for position in field.find(self.names)]
+        return field.values(columns) if columns else None
 
     def without(self, name: str) -> Self:
         kept = [i for i, own in enumerate(self.names) if column_key(own) != column_key(name)]

@@ -19,8 +19,8 @@ from callclass.records.tabular import TableBatch
 _ROWS_AT_ONCE = 1 << 14
 
 
-class Numbers(list[str]):
-    """A column that is already spelt, and that JSON takes without quotes. Empty means null."""
+class JsonCells(list[str]):
+    """A column that JSON takes as it is: numbers or lists. Empty means null."""
 
 
 Columns: TypeAlias = Mapping[str, list[str]]
@@ -47,6 +47,7 @@ class RowWriter:
     def __init__(self, destination: Destination, first: Batch, added: Columns) -> None:
         self._format = destination.format_for(first.format)
         self._names = next(iter(first.shapes()), ())
+        self._added = list(added)
         names = [*self._names, *added]
         _check_unused(first, added)
         has_header = destination.header and self._format != "jsonl" and bool(self._names)
@@ -67,10 +68,13 @@ class RowWriter:
         _check_unused(batch, added)
         if self._format == "jsonl":
             return _json_pieces(batch, added)
+        for name in added.keys() - set(self._added):
+            raise batch.error(0, f"the first record has no column {name!r}; give --to jsonl")
+        added = {name: added.get(name, [""] * len(batch)) for name in self._added}
         if self._format == "csv":
             return [csv_records([*self._aligned(batch), *added.values()]), "\n"]
         spelt = (
-            cells if isinstance(cells, Numbers) else tsv_cells(cells) for cells in added.values()
+            cells if isinstance(cells, JsonCells) else tsv_cells(cells) for cells in added.values()
         )
         return _tabbed([*self._aligned(batch, as_tsv=True), *spelt])
 
@@ -127,7 +131,7 @@ def write_table(
     has_header = destination.header and not continued
     rows = len(next(iter(columns.values())))
     if format == "jsonl":
-        spelt = {name: Numbers(map(_json_cell, cells)) for name, cells in columns.items()}
+        spelt = {name: JsonCells(map(_json_cell, cells)) for name, cells in columns.items()}
         pieces = _members("{", spelt)
     else:
         header = [[name] * has_header for name in columns]
@@ -188,7 +192,7 @@ def _members(opening: str, columns: Columns) -> Pieces:
     """The rest of a JSON object."""
     pieces: Pieces = []
     for name, cells in columns.items():
-        if isinstance(cells, Numbers):
+        if isinstance(cells, JsonCells):
             values = cells if all(cells) else [cell or "null" for cell in cells]
         else:
             values = list(map(encode_basestring, cells))

@@ -1,0 +1,178 @@
+"""From a row's columns to its call, by whatever stage it has reached."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from callclass.api.recipes import require_agreement, with_content
+from callclass.cli.pipe.notation import FEATURES_PATTERN, FEATURES_SHAPE
+from callclass.cli.pipe.origin import Origin, are_ours
+from callclass.cli.pipe.staged import STAGES, Stage, stage_of, with_column
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import note
+from callclass.data.calls import Calls
+from callclass.data.segments import SegmentedCalls
+from callclass.records.batch import Batch
+from callclass.records.fields import Field, column_key
+from callclass.records.parts import Parts, turns_field
+from callclass.records.source import Source
+from callclass.records.table import Table, read_table
+from callclass.text.recipe import TERM_STEPS, TOKEN_STEPS, Recipe
+
+_UNPREFIXED = "unprefixed "
+
+
+@dataclass(frozen=True)
+class Piped:
+    """Calls as they came down a pipe."""
+
+    name: str
+    calls: Calls
+    origin: Origin
+
+    @staticmethod
+    def of_batch(batch: Batch, source: Source) -> "Piped":
+        _read_named_parts(batch)
+        return Piped._of(batch.fields, batch.source, source)
+
+    @staticmethod
+    def read(
+        source: Source, fields: Sequence[Field], *, keep_records: bool = False
+    ) -> "tuple[Piped, Table]":
+        """A whole input. `fields` are `call_fields` and any others."""
+        table = read_table(source, fields, keep_records=keep_records, amend=_read_named_parts)
+        if staged := [role for role in sorted(table.partial) if role.endswith(STAGES)]:
+            raise CallclassError(
+                f"{table.name}: only some rows have {staged[0]}; put all through the same stages"
+            )
+        return Piped._of(table.fields, table.name, source), table
+
+    @staticmethod
+    def _of(fields: Mapping[str, list[Any]], name: str, source: Source) -> "Piped":
+        has_words, named = "text" in fields or "turns" in fields, tuple(source.text_columns)
+        for family, stage in product(("", _UNPREFIXED), STAGES):
+            column, recipes = fields.get(family + stage), set(fields.get(family + "recipe", []))
+            if column is None or (has_words and column and not are_ours(recipes)):
+                continue
+            made = _one_origin(recipes, stage, name)
+            if has_words and stage == "features" and not (made.recipe and made.recipe.ngrams):
+                continue
+            parts = source.parts.or_else(source.usual_parts).or_else(made.parts)
+            calls = _calls(fields, len(column), parts if has_words else Parts(), name)
+            keys = [
+                list(map(column_key, names)) for names in (named, made.text_columns or ["text"])
+            ]
+            is_same = (not named or keys[0] == keys[1]) and parts == replace(
+                made.parts, context_column=parts.context_column
+            )
+            if is_same or not has_words:
+                calls = with_column(calls, stage, column, name)
+            return Piped(name, calls, Origin(made.recipe, named or made.text_columns, parts))
+        parts = source.parts.or_else(source.usual_parts)
+        rows = len(fields.get("text") or fields.get("turns", []))
+        return Piped(name, _calls(fields, rows, parts, name), Origin(None, named, parts))
+
+    def settled(self, wished: Recipe) -> Recipe:
+        """The steps that were taken so far, and those that are wished for from here on."""
+        taken = self.origin.recipe
+        if taken is None:
+            return wished
+        done = TOKEN_STEPS + (TERM_STEPS if taken.ngrams else ())
+        fixed = TOKEN_STEPS if wished.term_classes else ()
+        require_agreement(wished, taken, done, "the recipe of the incoming rows", fixed)
+        return with_content(replace(wished, **{step: getattr(taken, step) for step in done}))
+
+    def made_by(self, recipe: Recipe, whose: str) -> Calls:
+        """The calls, if they were made by this recipe so far."""
+        stage, taken = stage_of(self.calls), self.origin.recipe
+        wanted = recipe if stage == "features" else recipe.for_tokens()
+        if stage and taken and taken != wanted:
+            raise CallclassError(
+                f"{self.name}: these rows were made by the recipe '{taken}', but {whose} has"
+                f" '{wanted}'; give the raw text, or use the same options"
+            )
+        return self.calls
+
+
+def call_fields(
+    source: Source, stages: Sequence[Stage] = STAGES, *, needs_text: bool = False
+) -> list[Field]:
+    fields = _stage_fields(stages, "", source.prefix, "text")
+    if source.prefix:
+        fields += _stage_fields(stages, _UNPREFIXED, "", "")
+    columns = [field.role for field in fields if not field.role.endswith("recipe")]
+    parts = source.parts.or_else(source.usual_parts)
+    # A text column that the user names must be there.
+    others = [] if source.text_columns else ["turns", *["alternatives"] * bool(parts.alternatives)]
+    text = source.text(others if needs_text else others + columns)
+    turns = [] if source.text_columns else [turns_field(beside_text=bool(parts.speaker))]
+    return [text, *turns, *parts.fields(source.parts), *fields]
+
+
+def read_calls(source: Source, recipe: Recipe, whose: str, *, needs_text: bool = False) -> Calls:
+    """Read a whole file whose rows must suit a recipe, such as a pool."""
+    piped, _ = Piped.read(source, call_fields(source, needs_text=needs_text))
+    return piped.made_by(recipe, whose)
+
+
+def _calls(fields: Mapping[str, list[Any]], rows: int, parts: Parts, name: str) -> Calls:
+    texts, turns = fields.get("text") or [""] * rows, fields.get("turns")
+    if parts.speaker and turns is None and rows:
+        note(f"{name}: there are no turns, so the whole text is taken for {parts.speaker!r}")
+    hypotheses = fields.get("alternatives") if parts.alternatives else None
+    contexts = []
+    for place, column in enumerate(parts.context_column):
+        if f"context {place}" not in fields and rows:
+            note(f"{name}: there is no {column!r} column, so that context is empty")
+        contexts.append(fields.get(f"context {place}") or [""] * rows)
+    if turns is None and hypotheses is None and not contexts:
+        return Calls(texts)
+    return SegmentedCalls.of(texts, turns, hypotheses, contexts, parts.speaker)
+
+
+def _read_named_parts(batch: Batch) -> None:
+    """An earlier stage may have named parts, which only its recipe tells of."""
+    recipes = batch.fields.get("recipe") or batch.fields.get(_UNPREFIXED + "recipe") or []
+    if not are_ours(recipes[:1]):
+        return
+    parts = Origin.parse(recipes[0], batch.source).parts
+    for field in [*parts.fields(Parts()), *[turns_field(beside_text=True)] * bool(parts.speaker)]:
+        if field.role not in batch.fields and (values := batch.values_of(field)) is not None:
+            batch.fields[field.role] = values
+            for row, problem in field.parse_in_place(batch.fields).items():
+                raise batch.error(row, problem)
+
+
+def _stage_fields(stages: Sequence[Stage], family: str, prefix: str, instead: str) -> list[Field]:
+    """Other programs write such columns too, so a recipe must vouch for them."""
+    fields = [
+        Field(
+            family + stage,
+            (prefix + stage,),
+            presence="optional",
+            beside=(family + "recipe",),
+            instead_of=instead,
+            joins=True,
+            pattern=FEATURES_PATTERN if stage == "features" else "",
+            shape=f"{FEATURES_SHAPE}, or give --prefix if the column is not callclass's",
+        )
+        for stage in stages
+    ]
+    roles = tuple(field.role for field in fields)
+    recipe = Field(family + "recipe", (prefix + "recipe",), presence="optional", beside=roles)
+    return [*fields, recipe]
+
+
+def _one_origin(cells: set[str], stage: Stage, name: str) -> Origin:
+    """Up to this stage."""
+    origins = {}
+    for origin in (Origin.parse(cell, name) for cell in sorted(cells - {""})):
+        recipe = origin.recipe and (
+            origin.recipe.for_tokens() if stage == "tokens" else origin.recipe
+        )
+        origins[str(recipe)] = replace(origin, recipe=recipe)
+    if len({origin.recipe for origin in origins.values()}) > 1:
+        first, second, *_ = sorted(origins)
+        raise CallclassError(f"{name}: rows of two recipes, '{first}' and '{second}'; use one")
+    return next(iter(origins.values()), Origin())

@@ -1,0 +1,99 @@
+"""Evidence beside the caller's words, such as the prompt. Each kind has columns of its own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from callclass.core.arrays import Floats, Ints, Keys, Sparse, owners, run_lengths, run_sums
+from callclass.core.hashing import KeyIndex, distinct, scrambled, sequence_keys
+from callclass.core.stored import Arrays, Stored, require
+from callclass.data.calls import Calls
+from callclass.features.bags import word_keys
+from callclass.features.views import View
+from callclass.features.vocabulary import Vocabulary, side_by_side, sparse_rows
+from callclass.text.terms import Terms
+from callclass.text.tokeniser import tokenise
+
+LENGTH = 0.4
+# A kind with so few values, such as who spoke last, changes what the other kinds mean.
+MOST_CATEGORIES = 12
+MOST_TERMS = 1 << 16  # of each block
+ALONE = -1
+
+
+@dataclass(frozen=True)
+class ContextView(View["Sparse"]):
+    """A block holds one kind's words and pairs, or its first and last words under a category."""
+
+    name = "context"
+    blocks: Ints  # for each: a kind, and the kind that is its category or ALONE
+    keys: list[Keys]  # of each block's terms
+    length: float = LENGTH
+
+    @classmethod
+    def fit(cls, calls: Calls, kinds: int) -> Self:
+        categories = [k for k in range(kinds) if len(set(calls.context(k))) <= MOST_CATEGORIES]
+        blocks = np.array([(k, by) for k in range(kinds) for by in (ALONE, *categories) if by != k])
+        kept = []
+        for keys, _ in _term_keys(calls, blocks):
+            firsts, numbers = distinct(keys)
+            uses = np.bincount(numbers, minlength=len(firsts))
+            order = np.lexsort([keys[firsts], -uses])[: min(MOST_TERMS, (uses > 1).sum())]
+            kept.append(keys[firsts[order]])
+        return cls(blocks, kept)
+
+    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Sparse:
+        blocks = []
+        found = zip(_term_keys(calls, self.blocks), self._indexes, self.keys, strict=True)
+        for (keys, offsets), index, known in found:
+            sizes = run_lengths(offsets)
+            values: Floats = (self.length / np.sqrt(sizes.clip(1))).astype(np.float32).repeat(sizes)
+            blocks.append(sparse_rows(index.find(keys), values, offsets, len(known)))
+            blocks[-1].sum_duplicates()
+        return side_by_side(blocks, len(calls))
+
+    @property
+    def kinds(self) -> int:
+        return int(self.blocks.max()) + 1
+
+    def widths(self) -> dict[str, int]:
+        return dict.fromkeys(["terms", "phrases"], sum(map(len, self.keys)))
+
+    def arrays(self) -> Arrays:
+        keys = {f"keys{place}": own for place, own in enumerate(self.keys)}
+        return {"blocks": self.blocks, "length": np.array([self.length]), **keys}
+
+    @classmethod
+    def restore(cls, stored: Stored, vocabulary: Vocabulary) -> Self:
+        blocks = stored.ints("blocks", None, 2, low=ALONE, below=1000)
+        require(len(blocks) and blocks[:, 0].min() >= 0, "the context has no kinds")
+        keys = [stored.keys(f"keys{place}", None) for place in range(len(blocks))]
+        return cls(blocks, keys, stored.number("length", 0, 1e3))
+
+    @cached_property
+    def _indexes(self) -> list[KeyIndex]:
+        return list(map(KeyIndex, self.keys))
+
+
+def _term_keys(calls: Calls, blocks: Ints) -> list[tuple[Keys, Ints]]:
+    """For each block, a hash for each term of each call, and where each call's start."""
+    terms = {k: Terms.of(tokenise(calls.context(k)), 2, extras=True) for k in blocks[:, 0].tolist()}
+    hashes = {kind: word_keys(own.words) for kind, own in terms.items()}
+    found: list[tuple[Keys, Ints]] = []
+    for kind, category in blocks.tolist():
+        singles, pairs = terms[kind].ngrams[:2]
+        if category == ALONE:
+            offsets = singles.offsets + pairs.offsets
+            keys = np.concatenate(
+                [sequence_keys(hashes[kind][own.ids]) for own in (singles, pairs)]
+            )
+            calls_of = np.concatenate([owners(singles.offsets), owners(pairs.offsets)])
+            found.append((keys[np.argsort(calls_of, kind="stable")], offsets))
+        else:
+            edges, values = pairs.where(~terms[kind].inner(pairs)), terms[category].ngrams[0]
+            value_keys = scrambled(run_sums(hashes[category][values.ids[0]], values.offsets))
+            symbols = [*hashes[kind][edges.ids], value_keys[owners(edges.offsets)]]
+            found.append((sequence_keys(symbols), edges.offsets))
+    return found

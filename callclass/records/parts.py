@@ -1,0 +1,121 @@
+"""The parts of a call beyond one text: its turns, the recogniser's hypotheses, and context."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any, TypeAlias
+
+from callclass.records.fields import Field, column_key
+
+Turns: TypeAlias = tuple[list[str], list[str]]  # speakers and texts
+Hypotheses: TypeAlias = tuple[list[str], list[float]]  # texts and log scores, the best first
+
+_TEXT_KEYS = ("text", "transcript", "transcription", "utterance", "display", "lexical", "content")
+_CONFIDENCE_KEYS = ("confidence", "transcriptionconfidence", "probability")
+_SCORE_KEYS = ("score", "logprob", "log_prob", "log_score", "avg_logprob")
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Which of them a model reads, and where they are."""
+
+    speaker: str | None = None
+    alternatives: str | None = None
+    context_column: tuple[str, ...] = ()
+
+    def or_else(self, usual: "Parts") -> "Parts":
+        return Parts(**{name: value or getattr(usual, name) for name, value in vars(self).items()})
+
+    def fields(self, given: "Parts") -> list[Field]:
+        """What the user has `given` must be there. What is only remembered need not."""
+        named = [("alternatives", self.alternatives)] if self.alternatives else []
+        named += [(f"context {place}", name) for place, name in enumerate(self.context_column)]
+        return [
+            Field(
+                role,
+                (name,),
+                advice="check --alternatives"
+                if role == "alternatives"
+                else "check --context-column",
+                presence="some"
+                if name in (given.alternatives, *given.context_column)
+                else "optional",
+                joins=True,
+                parse=parse_hypotheses if role == "alternatives" else None,
+            )
+            for role, name in named
+        ]
+
+
+def turns_field(*, beside_text: bool) -> Field:
+    """Beside a text it may be the user's own count of turns, so there it is read only if asked."""
+    only_alone = () if beside_text else ("",)
+    return Field(
+        "turns",
+        ("turns",),
+        presence="optional",
+        beside=only_alone,
+        instead_of="text",
+        parse=parse_turns,
+    )
+
+
+def parse_turns(value: Any) -> Turns | str:
+    """A list of texts or of objects with `text` and `speaker`. Nothing at all gives ""."""
+    turns = _as_list(value, "the turns")
+    if turns is None:
+        return ""
+    if set(map(type, turns)) <= {dict}:  # as convert writes them, they need no closer look
+        speakers: list[Any] = list(map(dict.get, turns, repeat("speaker")))
+        texts: list[Any] = list(map(dict.get, turns, repeat("text")))
+        if set(map(type, speakers + texts)) <= {str}:
+            return speakers, texts
+    entries = [_entry(turn, "a turn") for turn in turns]
+    speakers = [own.get("speaker", own.get("role")) for own, _ in entries]
+    return ["" if name is None else str(name) for name in speakers], [text for _, text in entries]
+
+
+def parse_hypotheses(value: Any) -> Hypotheses | str:
+    """Strings, or objects with a text and a confidence or log score, used if all have one."""
+    entries = [_entry(each, "an alternative") for each in _as_list(value, "the alternatives") or []]
+    scores = [_log_score(own) for own, _ in entries]
+    if not all(map(math.isfinite, scores)):
+        scores = [0.0] * len(scores)
+    order = sorted(range(len(scores)), key=lambda place: -scores[place])
+    return ([entries[place][1] for place in order], sorted(scores, reverse=True)) if order else ""
+
+
+def _as_list(value: Any, what: str) -> list[Any] | None:
+    """A table's cell holds it as JSON."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value, parse_int=str) if value.strip() else None
+        except (ValueError, RecursionError):
+            raise ValueError(f"{what} are not a JSON list") from None
+    if not (value is None or isinstance(value, list | tuple)):
+        raise ValueError(f"{what} are not a list")
+    return None if value is None else list(value)
+
+
+def _entry(value: Any, what: str) -> tuple[dict[str, Any], str]:
+    """Its keys, without regard to case, and its text."""
+    if isinstance(value, str):
+        return {}, value
+    if isinstance(value, Mapping):
+        own = {column_key(str(key)): each for key, each in value.items()}
+        text = next((own[key] for key in _TEXT_KEYS if key in own), 0 if own else None)
+        if text is None or isinstance(text, str):
+            return own, text or ""
+    raise ValueError(f'{what} is neither a string nor an object with a "text"')
+
+
+def _log_score(own: dict[str, Any]) -> float:
+    """NaN if it has none. Some recognisers write a confidence of 0 for that."""
+    try:
+        for key in filter(own.__contains__, _CONFIDENCE_KEYS):
+            return math.log(float(own[key]))
+        return float(next((own[key] for key in _SCORE_KEYS if key in own), math.nan))
+    except (TypeError, ValueError):
+        return math.nan
