@@ -85,7 +85,8 @@ class Work:
 
     def accuracy(self, *corpus, **options):
         rows, answers = self.answers(*corpus, "label", **options)
-        return f"{100 * fmean(r['label'] == a.predicted for r, a in zip(rows, answers, strict=True)):.1f}"
+        right = [row["label"] == own.predicted for row, own in zip(rows, answers, strict=True)]
+        return f"{100 * fmean(right):.1f}"
 
     def star(self):
         rows, answers = self.answers("star-calls", "jsonl.gz", "label", folds=2)

@@ -13,7 +13,7 @@ from callclass.core.softmax import ABSENT, sigmoid_loss, softmax_loss_in_place
 from callclass.core.stored import Arrays, Stored
 from callclass.features.views import Features
 
-LIST_MARGIN_SHARE = 0.5  # of a margin, for the labels that a row lacks
+LIST_MARGIN_SHARE = 0.2  # of a margin, for the labels that a row lacks
 
 
 @dataclass(frozen=True)

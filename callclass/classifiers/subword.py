@@ -26,7 +26,7 @@ RATE = 24.0, 4.0
 FIRST_SQUARES = 200.0, 4.0  # Adagrad's starting sum, which keeps rare features' first steps small
 DROPOUT = 0.0, 0.1
 LAST_RATE_SHARE, BIAS_RATE_SHARE = 0.1, 0.3
-LIST_MARGIN, LIST_RATE, LIST_START = 1.0, 1.0, 0.5
+LIST_MARGIN = 2.0  # times as wide, where each class is a question of its own
 BATCH_ROWS = 256
 LEAST_PASSES, MOST_PASSES, LEAST_STEPS = 4, 40, 200
 _GATHERED_ROWS = 1 << 16
@@ -81,8 +81,7 @@ class SubwordMaxEnt(Classifier):
         word_places = np.empty(spellings.shape[0], dtype=np.int32)
         if examples.members is not None:
             margin *= LIST_MARGIN
-            first_rate *= LIST_RATE
-            bias.weights -= margin * LIST_START
+            bias.weights -= margin / 2  # most labels do not apply
         rows, weights = _spread(examples.weights)
         size = min(BATCH_ROWS, max(8, len(rows) // 16))
         steps_a_pass = -(-len(rows) // size)

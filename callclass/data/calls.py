@@ -31,9 +31,10 @@ class Calls:
     def context(self, kind: int) -> list[str]:
         return [""] * len(self)
 
-    def callers_turns(self) -> "tuple[Calls, Ints, Ints]":
-        """What the callers said; and for each of those, its row and its turn from 1, or 0."""
-        return self, np.arange(len(self)), np.zeros(len(self), dtype=np.int64)
+    def by_turn(self) -> "tuple[Calls, Ints, Ints, Ints]":
+        """The turns; each one's row; its place from 1, or 0; and which are the callers'."""
+        rows = np.arange(len(self))
+        return self, rows, 0 * rows, rows
 
     def words(self) -> Tokens:
         """What the recipe starts from."""

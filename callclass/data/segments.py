@@ -93,11 +93,10 @@ class SegmentedCalls(Calls):
     def context(self, kind: int) -> list[str]:
         return self.contexts[kind] if kind < len(self.contexts) else super().context(kind)
 
-    def callers_turns(self) -> tuple[Calls, Ints, Ints]:
+    def by_turn(self) -> tuple[Calls, Ints, Ints, Ints]:
         if not self.are_turns:
-            return super().callers_turns()
-        chosen = np.flatnonzero(self.by_caller)
-        return self.segments.take(chosen), owners(self.offsets)[chosen], self.turns[chosen]
+            return super().by_turn()
+        return self.segments, owners(self.offsets), self.turns, np.flatnonzero(self.by_caller)
 
     def words(self) -> Tokens:
         return self._by_call(self.segments.words())

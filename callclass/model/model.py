@@ -132,7 +132,9 @@ class Model:
 
     def _scores(self, calls: Calls) -> Floats:
         scores = np.concatenate(list(map(self.classifier.scores, self.blocks(calls))))
-        return scores if self.is_multi_label else scores - scores.mean(axis=1, keepdims=True)
+        # Against the typical class, for want of a natural zero.
+        scores -= scores.mean(axis=1, keepdims=True)
+        return scores
 
     def _judge(self, calls: Calls, top: int) -> Ranking:
         """Each call as a whole."""

@@ -14,8 +14,9 @@ from callclass.model.lists import NO_LABEL, likeliest_lists
 from callclass.model.ranking import Ranking
 
 # The best of n pieces may be so by luck, so its odds are divided by n to this power.
-LUCK = 0.5
+LUCK = 0.4
 STRETCH = 1.5  # times the usual length
+REPLY_SHARE = 0.3  # an answer shows what was asked
 FAR_LONGER = 1.5  # than all but a hundredth of the training texts
 NEVER_SEARCHED = 200  # characters
 MOST_PIECES = 4000  # of one size in one text
@@ -92,7 +93,9 @@ class Search:
 
     def _pieces(self, calls: Calls, judge: Judge) -> tuple[list[str], Ints, Ints, Ranking]:
         """Each piece's text, call, turn and ranking. Every call has at least one."""
-        spoken, owners, turns = calls.callers_turns()
+        spoken, owners, turns, own = calls.by_turn()
+        if len(own) < len(spoken):
+            spoken, owners, turns = spoken.take(own), owners[own], turns[own]
         silent = np.flatnonzero(np.bincount(owners, minlength=len(calls)) == 0)
         long = np.flatnonzero(lengths_of(spoken.texts) > self.longest)
         cut = [self._cut(spoken.texts[row]) for row in long.tolist()]
@@ -127,14 +130,16 @@ class Search:
 
 def with_turns(ranking: Ranking, calls: Calls, scores_of: Callable[[Calls], Floats]) -> Ranking:
     """For calls that were judged whole: the caller's turn that speaks most for each class."""
-    spoken, owners, turns = calls.callers_turns()
-    scores = scores_of(spoken)
-    width = int((ranking.classes >= 0).sum(axis=1).max(initial=0)) if ranking.is_lists else 1
-    sources = np.full((len(calls), max(1, width)), len(owners))  # past the last, for a silent call
+    spoken, owners, turns, own = calls.by_turn()
+    width = int((ranking.classes >= 0).sum(axis=1).max(initial=1)) if ranking.is_lists else 1
+    classes = ranking.classes[owners, :width]
+    scores = np.where(classes >= 0, np.take_along_axis(scores_of(spoken), classes, axis=1), 0)
+    scores[:-1] += REPLY_SHARE * scores[1:] * (owners[1:] == owners[:-1])[:, None]
+    sources = np.full((len(calls), width), len(owners))  # past the last, for a silent call
     for place in range(width):
-        classes = ranking.classes[owners, place]
-        rows = np.flatnonzero(classes >= 0)
-        best = rows[best_in_groups(owners[rows], scores[rows, classes[rows]], 1)]
+        rows = own[classes[own, place] >= 0]
+        others = np.delete(scores[rows], place, axis=1).max(axis=1, initial=0)
+        best = rows[best_in_groups(owners[rows], scores[rows, place] - others, 1)]
         sources[owners[best], place] = best
     quotes = _quotes([*spoken.texts, ""], sources, ranking.classes[:, : sources.shape[1]])
     return replace(ranking, turns=np.append(turns, 0)[sources], quotes=quotes)
