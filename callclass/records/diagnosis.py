@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from callclass.core.errors import CallclassError
+from callclass.core.feedback import note
 from callclass.records.fields import LABEL_NAMES, ColumnError, Field, column_key, readable, unmet
+from callclass.records.shapes import convert_advice, shape_of_lines
 from callclass.records.source import Source
 
 OPENING_LINES = 11  # ten titles and a header
@@ -16,14 +18,7 @@ JSON_START = re.compile(r'\s*(?:\{[ \t]*["}\r\n]|\[[ \t]*[{\]"\r\n])')
 
 _USUAL_DELIMITERS, _RARE_DELIMITERS = "\t,;", "|\x01\x1f^~"
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_TIME = r"\d\d:\d\d[.,]\d+"
 _OTHER_FORMATS = {
-    "a fastText training file": r"(?:^|\s)__label__\S",
-    "WebVTT subtitles": r"\AWEBVTT",
-    "SRT subtitles": rf"^\d\d:{_TIME} --> ",
-    "whisper.cpp's output": rf"^\[\d\d:{_TIME} --> ",
-    "a CTM file": r"^\S+[ \t]+\S+[ \t]+\d+\.\d+[ \t]+\d+\.\d+[ \t]+\S+(?:[ \t]+[\d.]+)?\s*$",
-    "Rasa training data": r"^nlu:\s*$|^\s*- intent: |^## intent:",
     "XML or HTML": r"(?i)\A\s*<(?:\?xml|!doctype|html)",
     "a PDF file": r"\A%PDF-",
 }
@@ -42,6 +37,11 @@ def has_header(line: str, delimiter: str, fields: Sequence[Field]) -> bool:
 def require_plain(name: str, lines: list[str], fields: Sequence[Field]) -> None:
     """Refuse opening lines that are more than texts."""
     advice = "give --format lines if each line is a text"
+    shape = shape_of_lines(lines)
+    if shape and not shape.may_be_plain:
+        raise CallclassError(f"{name}: {convert_advice(shape)}; or {advice}")
+    if shape and len(lines) > 1:
+        note(f"{name}: {convert_advice(shape)}; each line is taken for a text")
     if other := _other_format(lines):
         raise CallclassError(f"{name}: this looks like {other}, not a table of calls; {advice}")
     require_no_header(name, lines, 1, fields, _USUAL_DELIMITERS + _RARE_DELIMITERS)
@@ -78,6 +78,9 @@ def why_no_header(
     name: str, lines: list[str], source: Source, fields: Sequence[Field], must_be_table: bool
 ) -> CallclassError:
     """The complaint about the likeliest header, with options that fit the rows below it."""
+    shape = shape_of_lines(lines)
+    if shape and not (shape.may_be_plain and any(d in lines[0] for d in "\t;|")):
+        return CallclassError(f"{name}: {convert_advice(shape)}")
     if other := _other_format(lines):
         return CallclassError(f"{name}: this looks like {other}; save the calls as TSV or CSV")
     delimiters = [*filter(None, [source.delimiter]), *_USUAL_DELIMITERS, *_RARE_DELIMITERS]

@@ -20,6 +20,7 @@ from callclass.records.fields import (
 from callclass.records.json_objects import Record, split_objects, whole_objects
 from callclass.records.json_paths import MISSING, cell_texts, follow, is_path
 from callclass.records.json_text import members, scalar_text
+from callclass.records.shapes import convert_advice, shape_of_object
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ class JsonlParser(Parser):
                     column[row] = cell
         if problems:
             bad += (
-                BadRow(batch.lines[row], why, batch.records[row]) for row, why in problems.items()
+                BadRow(batch.lines[row], _advised(why, batch.objects[row]), batch.records[row])
+                for row, why in problems.items()
             )
             batch = batch.take(rows_except(len(batch), problems))
         return _runs_of_equal_roles(batch, roles_of)
@@ -156,6 +158,11 @@ class JsonlParser(Parser):
                         faults[row] = problem
             values[field.role] = field.values([cell_texts(c, field, faults) for c in columns])
         return values, faults
+
+
+def _advised(problem: str, record: Record) -> str:
+    shape = shape_of_object(record)
+    return f"{problem}; {convert_advice(shape)}" if shape else problem
 
 
 def _candidates(field: Field, keys: tuple[str, ...], objects: list[Record]) -> list[list[Any]]:

@@ -79,19 +79,21 @@ class Reader:
     def chunks(self) -> Iterator[Chunk | None]:
         """Chunks in order, and None before each wait for more input."""
         for path in self._source.paths:
-            source, name = self._source, input_name(path)
             with open_input(path) as file:
-                data = byte_blocks(file, path)
-                while (first := next(data)) is None:
-                    yield None
-                data = chain([first], data)
-                blocks, other_sheets = text_blocks(data, source.encoding), list[str]()
-                if first.startswith(SIGNATURES):
-                    content = b"".join(filter(None, data))
-                    blocks, other_sheets = sheet_as_csv(content, source.sheet, name)
-                    source = replace(source, format="csv", delimiter=",")
-                opening = Opening(name, source, self._fields, other_sheets)
-                yield from _Chunker(opening).chunks(blocks)
+                yield from self.chunks_of(path, byte_blocks(file, path))
+
+    def chunks_of(self, path: str, data: Iterator[bytes | None]) -> Iterator[Chunk | None]:
+        """Those of one file that is already open."""
+        source, name = self._source, input_name(path)
+        while (first := next(data)) is None:
+            yield None
+        data = chain([first], data)
+        blocks, other_sheets = text_blocks(data, source.encoding), list[str]()
+        if first.startswith(SIGNATURES):
+            content = b"".join(filter(None, data))
+            blocks, other_sheets = sheet_as_csv(content, source.sheet, name)
+            source = replace(source, format="csv", delimiter=",")
+        yield from _Chunker(Opening(name, source, self._fields, other_sheets)).chunks(blocks)
 
     def account(self, name: str, good: int, bad: Sequence[BadRow]) -> None:
         """Tell it how each chunk parsed, in order."""

@@ -1,0 +1,75 @@
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from callclass.cli.options import examples, reads, stacked, writes
+from callclass.cli.paths import FILE
+from callclass.core.feedback import track
+from callclass.records.source import Source
+from callclass.records.writer import Destination
+
+# Spelt out here, so that no other command pays for importing the readers.
+FORMATS = (
+    *("amazon", "contact-lens", "google", "azure", "deepgram", "assemblyai", "whisper"),
+    *("whisper-cpp", "vosk", "srt", "vtt", "kaldi", "ctm", "text", "table", "fasttext", "rasa"),
+)
+
+# These arrive as keywords for `Layout`.
+transcript_options = stacked(
+    click.option(
+        "--from",
+        "format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help=f"If its shape does not say: {', '.join(FORMATS)}.",
+    ),
+    click.option(
+        "--caller",
+        "callers",
+        multiple=True,
+        metavar="NAME",
+        help="The speaker or channel that is the caller, such as 0 or A. May be repeated.",
+    ),
+    click.option("--turns", metavar="PATH", help="Where the turns are, in any other JSON."),
+    click.option("--call-column", metavar="NAME", help="The column that names a row's call."),
+    click.option(
+        "--speaker-column", metavar="NAME", help="The column that names a turn's speaker."
+    ),
+)
+
+
+@click.command(
+    epilog=examples(
+        "callclass convert january/ --join dispositions.csv | callclass train -o calls.model",
+        "callclass convert --caller 0 today/ | callclass predict -m calls.model",
+        "callclass convert --turns dialogue.lines --bad-rows bad.txt export.jsonl",
+    )
+)
+@transcript_options
+@click.option("--join", type=FILE, metavar="FILE", help="Add this table's columns, by call.")
+@writes
+@reads()
+def convert(source: Source, destination: Destination, join: str | None, **layout: Any) -> None:
+    """Turn other tools' files into records.
+
+    Takes files, folders or stdin, and knows each format by its shape. A transcript becomes one
+    record with call, file and turns, each of which has a speaker, a text and a start in seconds.
+    fastText and Rasa training files become rows with a label and a text.
+    """
+    from callclass.transcripts.converter import Converter
+    from callclass.transcripts.document import Layout
+    from callclass.transcripts.finding import transcripts_in
+    from callclass.transcripts.joining import Join
+    from callclass.transcripts.writing import RecordWriter
+
+    table = None
+    if join:
+        table = Join(replace(source.side_file(join), sheet=source.sheet), layout["call_column"])
+    converter, writer = Converter(source, Layout(**layout), table), RecordWriter(destination)
+    own_files = [destination.sink.path, join, click.get_current_context().params["bad_rows"]]
+    paths = transcripts_in(source.paths, list(filter(None, own_files)), converter.set_aside)
+    for path in paths if destination.sink.is_terminal() else track(paths, "files"):
+        for record in converter.records(path):
+            writer.write(record, path, "jsonl" if converter.has_calls else "tsv")
+    converter.finish()

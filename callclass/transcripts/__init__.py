@@ -1,0 +1,1 @@
+"""Other programs' files to records: a file for each format. No numpy."""

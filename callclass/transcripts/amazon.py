@@ -1,0 +1,68 @@
+"""Amazon Transcribe: a batch job's result, or the events of a stream."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from callclass.records.json_objects import Record
+from callclass.transcripts.call import Call, DamagedError, Turn, failed, from_words, seconds, turn
+
+
+def read(found: Record) -> Iterator[Call]:
+    if job := found.get("TranscriptionJob"):
+        if "FailureReason" in job:
+            raise failed(job["FailureReason"])
+        raise DamagedError("a job's status, not its transcript; fetch its TranscriptFileUri")
+    if "results" not in found:
+        results = found.get("TranscriptEvent", found)["Transcript"]["Results"]
+        finals = (each for each in results if not each.get("IsPartial"))
+        yield Call([said for each in finals for said in _streamed(each)], is_part=True)
+    elif found.get("status", "COMPLETED") != "COMPLETED":
+        raise failed(found["status"])
+    else:
+        yield Call(_turns(found["results"]), found.get("jobName", ""))
+
+
+def _turns(results: Record) -> list[Turn]:
+    channels = (results.get("channel_labels") or {}).get("channels") or []
+    side = "channel_label" if len(channels) > 1 else "speaker_label"
+    segments = results.get("audio_segments") or []
+    is_divided = len(channels) > 1 or results.get("speaker_labels")
+    if segments and (not is_divided or side in segments[0]):
+        return [turn(s.get(side), s["transcript"], seconds(s.get("start_time"))) for s in segments]
+    if len(channels) > 1:
+        return from_words(w for c in channels for w in _words(c["items"], {}, c["channel_label"]))
+    items = results.get("items") or []
+    if items and "start_time" in items[0]:
+        # Older results name a word's speaker only here, by its time.
+        speakers = {
+            item["start_time"]: segment["speaker_label"]
+            for segment in (results.get("speaker_labels") or {}).get("segments") or []
+            for item in segment["items"]
+        }
+        return from_words(_words(items, speakers))
+    return [turn(None, each["transcript"], None) for each in results["transcripts"]]
+
+
+def _words(items: list[Record], speakers: Mapping[str, str], channel: Any = None) -> list[Turn]:
+    words: list[Turn] = []
+    for item in items:
+        text, start = item["alternatives"][0]["content"], item.get("start_time")
+        if item.get("type") != "punctuation":
+            speaker = channel or item.get("speaker_label") or speakers.get(start or "")
+            words.append(turn(speaker, text, seconds(start), seconds(item.get("end_time"))))
+        elif words:
+            words[-1] = words[-1]._replace(text=words[-1].text + text)
+    return words
+
+
+def _streamed(result: Record) -> list[Turn]:
+    best = (result.get("Alternatives") or [{}])[0]
+    items = best.get("Items") or []
+    if result.get("ChannelId") or not any("Speaker" in item for item in items):
+        start = seconds(result.get("StartTime"))
+        return [turn(result.get("ChannelId"), best.get("Transcript"), start)]
+    return from_words(
+        turn(i.get("Speaker"), i["Content"], seconds(i.get("StartTime")), seconds(i.get("EndTime")))
+        for i in items
+        if i.get("Type") != "punctuation"
+    )

@@ -1,0 +1,162 @@
+"""Files to JSON records, with the damaged ones set aside."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from json.encoder import encode_basestring
+from pathlib import Path
+
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import counted, listed, note
+from callclass.core.files import STANDARD, input_name, open_input
+from callclass.records.bad_rows import MostlyBadError
+from callclass.records.batch import BadRow
+from callclass.records.blocks import byte_blocks
+from callclass.records.fields import column_key
+from callclass.records.source import Source
+from callclass.transcripts import formats
+from callclass.transcripts.call import Call, DamagedError, Example, Turn, tidied
+from callclass.transcripts.cells import as_json, merged_labels
+from callclass.transcripts.document import Document, Layout
+from callclass.transcripts.formats import Found
+from callclass.transcripts.joining import Join
+from callclass.transcripts.names import stem
+from callclass.transcripts.speakers import named_among, with_roles
+from callclass.transcripts.tables import from_first
+
+_HELD_BAD_ROWS = 1000
+
+
+class Converter:
+    def __init__(self, source: Source, layout: Layout, join: Join | None = None) -> None:
+        self._source, self._layout, self._join = source, replace(layout, joins=bool(join)), join
+        self._good = self._bad = self._without_caller = 0
+        self._other_speakers: list[str] = []
+        self.has_calls = False
+
+    def records(self, path: str) -> Iterator[str]:
+        """Each as one line of JSON, without its end."""
+        name = input_name(path)
+        good = self._good_ones(path)
+        first = list(islice(good, 2))
+        for number, each in enumerate(chain(first, good), 1):
+            self._good += 1
+            if isinstance(each, Example):
+                label = each.labels if len(each.labels) > 1 else "".join(each.labels)
+                yield as_json({"label": label, "text": each.text})
+            elif len(first) == 1:
+                yield self._record(each, each.id or stem(name), name, is_alone=True)
+            else:
+                yield self._record(each, each.id or f"{stem(name)}-{number}", name, is_alone=False)
+
+    def set_aside(self, path: str, problem: str, line: int = 1) -> None:
+        """A whole file stands among the bad rows by its name."""
+        self._add_bad(path, BadRow(line, problem, input_name(path)), None)
+
+    def finish(self) -> None:
+        if self._join:
+            self._join.report()
+        if self._without_caller:
+            calls = counted(self._without_caller, "call")
+            note(
+                f"`caller` names nobody in {calls}; the first has the speakers"
+                f" {listed(self._other_speakers)}"
+            )
+        if self._bad > self._good:
+            raise MostlyBadError(
+                f"{self._source.name()}: most of it is bad ({self._bad:,} of"
+                f" {self._bad + self._good:,} files and rows); check --from and --encoding"
+            )
+
+    def _add_bad(self, path: str, row: BadRow, encoding: str | None) -> None:
+        self._bad += 1
+        self._source.bad_rows.add(input_name(path), [row], encoding)
+
+    def _good_ones(self, path: str) -> Iterator[Call | Example]:
+        for each in self._found_in(path):
+            if isinstance(each, BadRow):
+                self._add_bad(path, each, self._source.encoding)
+            else:
+                yield each
+
+    def _found_in(self, path: str) -> Iterator[Found]:
+        try:
+            with open_input(path) as file:
+                document = Document(path, byte_blocks(file, path), self._source, self._layout)
+                if path != STANDARD or document.opening.strip() or document.is_workbook:
+                    yield from _whole_calls(formats.read(document))
+        except DamagedError as error:
+            self.set_aside(path, str(error), error.line)
+        except CallclassError as error:
+            is_absent = path != STANDARD and not Path(path).exists()
+            if is_absent or not self._source.bad_rows.tolerated:
+                raise
+            line, _, problem = str(error).removeprefix(f"{input_name(path)}:").partition(": ")
+            has_line = line.isdecimal()
+            whole = str(error).removeprefix(f"{input_name(path)}: ")
+            self.set_aside(path, problem if has_line else whole, int(line) if has_line else 1)
+
+    def _record(self, call: Call, name: str, file: str, *, is_alone: bool) -> str:
+        self.has_calls = True
+        turns = tidied(from_first(call.turns))
+        self._check_caller(turns)
+        spelt = ", ".join(map(_turn_json, with_roles(turns, self._layout.callers)))
+        columns = {"call": encode_basestring(name), "file": encode_basestring(file)}
+        columns |= {"turns": f"[{spelt}]", **call.columns}
+        columns |= {key: as_json(merged_labels(values)) for key, values in call.labels.items()}
+        if self._join:
+            taken = set(map(column_key, columns))
+            columns |= self._join.columns_for(name, file if is_alone else None, taken)
+        pairs = (f"{encode_basestring(key)}: {value}" for key, value in columns.items())
+        return "{" + ", ".join(pairs) + "}"
+
+    def _check_caller(self, turns: list[Turn]) -> None:
+        if not (self._layout.callers and turns):
+            return
+        names = {each.speaker for each in turns if each.speaker}
+        has_role = any(each.speaker == "caller" for each in with_roles(turns, ()))
+        if not has_role and not named_among(names, self._layout.callers):
+            self._other_speakers = self._other_speakers if self._without_caller else sorted(names)
+            self._without_caller += 1
+
+
+def _turn_json(turn: Turn) -> str:
+    speaker = encode_basestring(turn.speaker) if turn.speaker else "null"
+    start = "null" if turn.start is None else round(float(turn.start), 3)
+    return f'{{"speaker": {speaker}, "text": {encode_basestring(turn.text)}, "start": {start}}}'
+
+
+def _whole_calls(found: Iterable[Found]) -> Iterator[Found]:
+    """With their parts gathered. A bad row in a file of one call spoils that whole file."""
+    parts: dict[str, Call] = {}
+    held: list[BadRow] = []
+    has_many = False  # so a bad row costs only itself
+    for each in found:
+        if isinstance(each, BadRow):
+            held.append(each)
+        elif isinstance(each, Call) and each.is_part:
+            _add(parts.setdefault(each.id, Call([], each.id)), each)
+            has_many = has_many or bool(each.id)
+        else:
+            has_many = True
+            yield from held
+            held.clear()
+            yield each
+        if held and (has_many or len(held) > _HELD_BAD_ROWS):
+            if not has_many:
+                break
+            yield from held
+            held.clear()
+    if held:
+        raise DamagedError(held[0].problem, held[0].line)
+    yield from parts.values()
+
+
+def _add(call: Call, part: Call) -> None:
+    if part.turns:
+        if part.revises is not None and part.revises == call.revises:
+            call.turns.pop()
+        call.revises = part.revises
+    call.turns += part.turns
+    for name, values in part.labels.items():
+        call.labels.setdefault(name, []).extend(values)

@@ -1,0 +1,92 @@
+"""One open input, whose start can be looked at before a reader is chosen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from callclass.core.files import input_name
+from callclass.records.batch import BadRow, Batch, Format
+from callclass.records.blocks import (
+    DecodingError,
+    is_decoded,
+    oversized,
+    text_blocks,
+    undecodable,
+    with_line_feeds,
+)
+from callclass.records.fields import Field
+from callclass.records.reader import Reader
+from callclass.records.source import Source
+from callclass.records.workbook import SIGNATURES
+from callclass.transcripts.call import DamagedError
+
+_OPENING_BYTES = 1 << 13
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user has said of the files, beyond what a `Source` holds."""
+
+    format: str | None = None
+    turns: str | None = None
+    call_column: str | None = None
+    speaker_column: str | None = None
+    callers: Sequence[str] = ()
+    joins: bool = False  # so `call_column` may be the other table's alone
+
+
+class Document:
+    """It can be read once: as lines, or as batches of records."""
+
+    def __init__(
+        self, path: str, data: Iterator[bytes | None], source: Source, layout: Layout
+    ) -> None:
+        self.path, self.name, self.source, self.layout = path, input_name(path), source, layout
+        start, ended = b"", False
+        while len(start) < _OPENING_BYTES and not ended:
+            block = next(data)
+            start, ended = start + (block or b""), block == b""
+        self._data = chain([start] if start else [], [b""] if ended else data)
+        self.is_workbook = start.startswith(SIGNATURES)
+        text = "" if self.is_workbook else self._decoded(start[:_OPENING_BYTES])
+        self.opening = with_line_feeds(text.removeprefix("\ufeff"))
+
+    def _decoded(self, start: bytes) -> str:
+        try:
+            text = start.decode(self.source.encoding or "utf-8", "replace")
+        except UnicodeError:
+            text = "\0"
+        if "\0" in text:
+            raise DamagedError(undecodable(self.source.encoding))
+        return text
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each with its number, and without its end."""
+        number, rest = 0, ""
+        try:
+            for block in filter(None, text_blocks(self._data, self.source.encoding)):
+                *whole, rest = (rest + with_line_feeds(block)).split("\n")
+                for line in whole:
+                    number += 1
+                    if not is_decoded(line):
+                        raise DamagedError(undecodable(self.source.encoding), number)
+                    yield number, line
+                if oversized(rest):
+                    raise DamagedError("a line of more than 16 MiB", number + 1)
+        except DecodingError as error:
+            raise DamagedError(str(error), number + 1 + error.lines_ahead) from None
+
+    def rows(
+        self, fields: Sequence[Field], format: Format | None
+    ) -> Iterator[tuple[Batch, int] | BadRow]:
+        """Each record's batch and its place there, or what is wrong with it, in order."""
+        source = replace(self.source, format=format)
+        for chunk in filter(None, Reader(source, fields).chunks_of(self.path, self._data)):
+            batches, bad = replace(chunk, stop_at_bad_row=False).parse()
+            bad.reverse()
+            for batch in batches:
+                for row, line in enumerate(batch.lines):
+                    while bad and bad[-1].line < line:
+                        yield bad.pop()
+                    yield batch, row
+            yield from reversed(bad)

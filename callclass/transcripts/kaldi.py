@@ -1,0 +1,33 @@
+"""Kaldi's `text`, with an utterance a line, and CTM, with a word a line."""
+
+from collections.abc import Iterator
+
+from callclass.records.batch import BadRow
+from callclass.transcripts.call import Call, DamagedError, Turn, from_words, seconds, turn
+from callclass.transcripts.document import Document
+
+_SILENCES = ("<eps>", "<sil>", "!sil", "<s>", "</s>")
+
+
+def read_text(document: Document) -> Iterator[Call]:
+    for _, line in document.lines():
+        if cells := line.split(maxsplit=1):
+            yield Call([turn(None, "".join(cells[1:]), None)], cells[0])
+
+
+def read_ctm(document: Document) -> Iterator[Call | BadRow]:
+    calls: dict[str, list[Turn]] = {}
+    for number, line in document.lines():
+        if not line.strip() or line.startswith(";;"):
+            continue
+        try:
+            call, channel, spelt_start, length, word, *_ = line.split()
+            start = seconds(spelt_start) or 0
+            end = start + (seconds(length) or 0)
+        except (ValueError, DamagedError):
+            yield BadRow(number, "not a CTM line; write CALL CHANNEL START LENGTH WORD", line)
+            continue
+        text = "" if word.lower() in _SILENCES else word
+        calls.setdefault(call, []).append(Turn(channel, text, start, end))
+    for call, words in calls.items():
+        yield Call(from_words(words), call)

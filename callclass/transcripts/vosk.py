@@ -1,0 +1,15 @@
+"""Vosk: one result for each stretch of speech, among partial ones that it later revises."""
+
+from collections.abc import Iterator
+
+from callclass.records.json_objects import Record
+from callclass.transcripts.call import Call, seconds, turn
+
+
+def read(found: Record) -> Iterator[Call]:
+    if "partial" in found:
+        yield Call([], is_part=True)
+        return
+    best = (found["alternatives"] or [{"text": ""}])[0] if "alternatives" in found else found
+    start = seconds((best.get("result") or [{}])[0].get("start"))
+    yield Call([turn(None, best["text"], start)], is_part=True)
