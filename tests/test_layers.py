@@ -23,6 +23,8 @@ LAYERS = [
     "encoder",
     "data",
     "text",
+    "inbox",
+    "transcripts",
     "records",
     "core",
 ]
@@ -36,6 +38,7 @@ HOMES = {
     "onnxruntime": "encoder",
     "tokenizers": "encoder",
     "huggingface_hub": "encoder",
+    "yaml": "transcripts",
     "sklearn": None,
 }
 SOURCES = {

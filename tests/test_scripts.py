@@ -15,6 +15,12 @@ from pathlib import Path
 
 import pytest
 
+from callclass.core.errors import CallclassError
+from callclass.inbox.labeller import Labeller
+from callclass.inbox.outbox import Outbox
+from callclass.records.source import Source
+from callclass.records.writer import Destination
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 CALLS, TEST = EXAMPLES / "calls.tsv", EXAMPLES / "test.tsv"
@@ -87,19 +93,6 @@ def here(tmp_path, monkeypatch):
 @pytest.fixture
 def labeller(here, trained):
     return LABEL, "-w", "0", trained, "in", "out"
-
-
-@pytest.fixture
-def pausing(here):
-    """An environment whose callclass, once it has labelled a file, waits for the file `go`."""
-    Path("slow").mkdir()
-    wrapper = Path("slow/callclass")
-    wrapper.write_text(
-        f'#!/bin/sh\n"{CALLCLASS}" "$@" || exit\n'
-        'case "$*" in *--bad-rows*) touch paused; until [ -e go ]; do sleep 0.02; done ;; esac\n'
-    )
-    wrapper.chmod(0o755)
-    return {"PATH": f"{here}/slow:{ENV['PATH']}"}
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
@@ -227,14 +220,71 @@ class TestLabelFolder:
         assert_quiet(run(LABEL, trained, "in", "out"))
         assert names("out/labelled") == ["old", "wrong-clock"]
 
-    def test_a_file_that_grows_while_it_is_read_waits(self, labeller, pausing):
-        Path("in/a.tsv").write_text(ROWS)
-        with started(*labeller, env=pausing) as process:
-            wait_for(Path("paused").exists)
+    @pytest.mark.parametrize("fault", [None, CallclassError("cut short")])
+    def test_a_file_that_grows_while_it_is_read_waits(self, here, fault):
+        def label(source, destination):
             Path("in/a.tsv").write_text(ROWS + "3\tno sound\n")
-            Path("go").touch()
-            assert process.wait() == 0
-        assert names("out/labelled") == []
+            if fault:
+                raise fault
+
+        Path("in/a.tsv").write_text(ROWS)
+        labeller = Labeller(label, Source(), Destination(None), Outbox("out"))
+        labeller.run("in", settle=0)
+        assert names("out/labelled") == [] and not labeller.has_failed
+
+    def test_the_model_is_read_once_for_a_whole_run(self, here, trained):
+        os.mkfifo("model")
+        for name in "ab":
+            Path("in", name).write_text(ROWS)
+        with started(LABEL, "-w0", "model", "in", "out") as process:
+            Path("model").write_bytes(trained.read_bytes())
+            assert process.wait(30) == 0
+        assert names("out/labelled") == ["a", "b"]
+
+    def test_what_an_earlier_release_labelled_is_left_alone(self, labeller):
+        Path("in/a.tsv").write_text(ROWS)
+        os.utime("in/a.tsv", ns=(10**18 + 5,) * 2)
+        for folder, content in (
+            ("labelled", "old"),
+            (".done", f"1000000000.000000005 {len(ROWS)}\n"),
+        ):
+            Path("out", folder).mkdir(parents=True)
+            Path("out", folder, "a.tsv").write_text(content)
+        assert_quiet(run(*labeller))
+        assert Path("out/labelled/a.tsv").read_text() == "old"
+
+    def test_transcripts_are_converted_first(self, here, trained):
+        Path("in/a.txt").write_text("Speaker 1: hello\nSpeaker 2: my remote is broken\n")
+        Path("in/a.wav").write_bytes(b"RIFF\0")
+        Path("in/b.json").write_text('{"segments": [')
+        Path("in/c.csv").write_text("call,text\n7,no sound\n8,pay my bill\n")
+        options = "--caller", "2", "--text-column", "turns.*.text"
+        command = LABEL, "-c", "-w0", trained, "in", "out", *options
+        done = run(*command)
+        assert done.returncode == 1 and "b.json: not labelled" in done.stderr
+        assert names("out/labelled") == ["a.txt.jsonl", "c.csv.jsonl"]
+        assert names("out/bad") == ["b.json.bad"]
+        first, *rest = (
+            json.loads(line)
+            for name in names("out/labelled")
+            for line in Path("out/labelled", name).read_text().splitlines()
+        )
+        assert (first["predicted"], first["turns"][1]["speaker"]) == (
+            "remote_not_working",
+            "caller",
+        )
+        assert [call["predicted"] for call in rest] == ["no_sound", "make_payment"]
+
+        Path("in/b.json").write_text('{"segments": []}')
+        assert run(*command, "--to", "tsv").returncode == 0
+        assert ids(Path("out/labelled/c.csv.tsv")) == ["7", "8"] and names("out/bad") == []
+
+    def test_a_call_that_predict_refuses_blocks_no_other(self, here, trained):
+        Path("in/a.json").write_text('{"turns": ["no sound"], "predicted": "x"}')
+        Path("in/b.json").write_text('{"turns": ["no sound"]}')
+        done = run(LABEL, "-cw0", trained, "in", "out", "--text-column", "turns.*.text")
+        assert done.returncode == 1 and "a.json:1: there is already" in done.stderr
+        assert names("out/labelled") == ["b.json.jsonl"]
 
     def test_bad_rows_are_kept_and_a_hopeless_file_blocks_nothing(self, labeller):
         Path("in/a.jsonl").write_text("{oops\n{again\n")
@@ -262,18 +312,15 @@ class TestLabelFolder:
         Path("out/labelled").mkdir(parents=True)
         assert run(LABEL, trained, "out/labelled", "out").returncode == 2
 
-    def test_the_lock_lasts_as_long_as_the_script_or_its_child(self, labeller, pausing):
+    def test_the_lock_lasts_as_long_as_the_run(self, labeller):
         Path("in/a.tsv").write_text(ROWS)
-        with started(*labeller, env=pausing) as process:
-            wait_for(Path("paused").exists)
+        os.mkfifo("model")
+        # The pipe opens once the run is waiting for its model.
+        with started(LABEL, "-w0", "model", "in", "out") as process, Path("model").open("wb"):
             overlapping = run(*labeller)
             assert (overlapping.returncode, overlapping.stderr) == (75, "")
             process.kill()
-            process.wait()
-            assert run(*labeller).returncode == 75
-            Path("go").touch()
             wait_for_lock(Path("out/.lock"))
-        assert names("out/labelled") == []
         assert_quiet(run(*labeller))
         assert ids(Path("out/labelled/a.tsv")) == ["1", "2"]
 

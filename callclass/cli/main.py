@@ -16,6 +16,7 @@ from callclass.cli import (
     calibrate,
     cluster_terms,
     compare,
+    convert,
     evaluate,
     featurize,
     inspect,
@@ -35,6 +36,7 @@ from callclass.core.errors import CallclassError
 from callclass.core.parallel import own_process
 
 COMMANDS = (
+    convert.convert,
     preprocess.preprocess,
     featurize.featurize,
     train.train,
@@ -56,6 +58,13 @@ COMMANDS = (
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "label-folder":  # a script's body, which is listed nowhere
+            from callclass.cli.label_folder import label_folder
+
+            return label_folder
+        return super().get_command(ctx, cmd_name)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -80,4 +80,5 @@ def predict(
     # An encoder runs outside the GIL, so threads share one copy of it and of its memory.
     use_threads(jobs)
     fields = call_fields(source, needs_text=featuriser.reads_text)
-    run_filter(source, fields, destination, annotate, 1 if featuriser.encoder else jobs)
+    run = click.get_current_context().obj or run_filter  # label-folder brings its own
+    run(source, fields, destination, annotate, 1 if featuriser.encoder else jobs)

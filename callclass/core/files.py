@@ -114,6 +114,13 @@ def open_output(path: str) -> Iterator[Sink]:
                 temporary.unlink()
 
 
+@contextmanager
+def open_draft(path: Path, name: str) -> Iterator[Sink]:
+    """Write at `path` what its caller will move to `name`, which says how to compress it."""
+    with path.open("wb") as file, _compressed(file, name) as stream:
+        yield Sink(name, stream)
+
+
 def identity(path: str, standard: int) -> object:
     """Equal for all names of one regular file, which need not exist yet. None for anything else."""
     try:

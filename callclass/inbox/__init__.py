@@ -1,0 +1,1 @@
+"""A folder whose files are each labelled once, for callclass-label-folder. No numpy."""

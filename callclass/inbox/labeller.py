@@ -1,0 +1,196 @@
+"""Label each new or changed file of a folder, in one process and with one model."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TypeAlias
+
+from callclass.core.errors import CallclassError, UsageError
+from callclass.core.feedback import note
+from callclass.core.files import Sink, open_draft
+from callclass.core.folders import walk
+from callclass.inbox.outbox import Job, Outbox, save_drafts, version_of, with_ending
+from callclass.records.bad_rows import BadRows
+from callclass.records.source import Source
+from callclass.records.writer import Destination
+from callclass.transcripts.converter import Converter
+from callclass.transcripts.document import Layout
+from callclass.transcripts.names import transcripts_among
+from callclass.transcripts.writing import RecordWriter
+
+Label: TypeAlias = Callable[[Source, Destination], None]
+
+# Small files are finished together, up to these limits. A kill loses no more than that.
+_GROUP_FILES, _GROUP_BYTES = 500, 1 << 19
+
+
+class Labeller:
+    def __init__(
+        self,
+        label: Label,
+        source: Source,
+        destination: Destination,
+        outbox: Outbox,
+        layout: Layout | None = None,
+    ) -> None:
+        """`source` and `destination` hold the options. With a `layout`, files are converted."""
+        self._label, self._source, self._destination = label, source, destination
+        self._outbox, self._layout = outbox, layout
+        self.has_failed = False
+
+    def run(self, inbox: str, settle: int) -> None:
+        own = [os.path.realpath(folder) for folder in (self._outbox.labelled, self._outbox.bad)]
+        if any(Path(inbox).resolve().is_relative_to(folder) for folder in own):
+            raise UsageError(f"{inbox} holds this script's own results; name another folder")
+        self._outbox.open()
+        with (self._outbox.work / "bad").open("w+b") as self._bad_rows:
+            for group in _groups(self._due(inbox, settle, own)):
+                drafted = self._draft_calls(group) if self._layout else self._draft_rows(group)
+                self._publish(drafted)
+        self._outbox.close()
+
+    def _due(self, inbox: str, settle: int, avoided: Sequence[str]) -> Iterator[Job]:
+        top = inbox if inbox.endswith("/") else inbox + "/"
+        for folder, names in walk(top, lambda name, _: self._fail(name, "cannot be read"), avoided):
+            for name in transcripts_among(names)[0] if self._layout else names:
+                path, job = folder + name, None
+                with self._reporting(path):
+                    job = self._outbox.job(path, path[len(top) :], self._ending(folder, name))
+                # A time far in the future comes from a wrong clock, and must not hold the file up.
+                if job and abs(int(time.time()) - int(job.version.split(".")[0])) >= settle:
+                    yield job
+
+    def _ending(self, folder: str, name: str) -> str:
+        if self._layout:
+            return f".{self._destination.to or 'jsonl'}"
+        if not name.lower().endswith(".xlsx"):
+            return ""
+        # predict reads workbooks, but writes text.
+        if os.path.lexists(folder + (other := with_ending(name, ".tsv"))):
+            raise CallclassError(f"its result would replace that of {other}; rename one of them")
+        return ".tsv"
+
+    def _draft_rows(self, jobs: list[Job]) -> list[Job]:
+        drafted = []
+        for job in jobs:
+            with self._reporting(job.path, job):
+                with self._reading(job) as source, open_draft(job.draft, str(job.result)) as sink:
+                    self._label(source, replace(self._destination, sink=sink))
+                drafted.append(job)
+        return drafted
+
+    def _draft_calls(self, jobs: list[Job]) -> list[Job]:
+        """A file is often one call, so they are labelled as one stream and parted again."""
+        assert self._layout
+        calls, answers = self._outbox.work / "calls", self._outbox.work / "answers"
+        counts: dict[Job, int] = {}
+        with calls.open("wb") as file:
+            writer = RecordWriter(Destination(Sink(str(calls), file), "jsonl"))
+            for job in jobs:
+                start, count = file.tell(), 0
+                with self._reporting(job.path, job):
+                    with self._reading(job) as source:
+                        converter = Converter(replace(source, text_columns=()), self._layout)
+                        for record in converter.records(job.path):
+                            writer.write(record, job.path)
+                            count += 1
+                        converter.finish()
+                    counts[job] = count
+                if job not in counts:
+                    file.truncate(file.seek(start))
+        stream = replace(
+            self._source, paths=(str(calls),), format="jsonl", encoding=None, bad_rows=BadRows()
+        )
+        try:
+            with open_draft(answers, str(answers)) as sink:
+                self._label(stream, Destination(sink, "jsonl"))
+        except CallclassError as error:
+            if len(counts) > 1:  # only the file at fault may fail
+                return [done for job in counts for done in self._draft_calls([job])]
+            for job in counts:
+                self._give_up(job.path, str(error).replace(str(calls), job.path))
+            return []
+        return self._part(answers, counts)
+
+    def _part(self, answers: Path, counts: dict[Job, int]) -> list[Job]:
+        drafted = []
+        with answers.open(encoding="utf-8", newline="\n") as lines:
+            for job, count in counts.items():
+                own = islice(lines, count)
+                with self._reporting(job.path, job):
+                    with open_draft(job.draft, str(job.result)) as sink:
+                        to = self._destination.to or "jsonl"
+                        writer = RecordWriter(Destination(sink, to, self._destination.header))
+                        for line in own:
+                            writer.write(line[:-1], job.path)
+                    drafted.append(job)
+                for _ in own:  # what a failure left unread is not the next file's
+                    pass
+        return drafted
+
+    @contextmanager
+    def _reading(self, job: Job) -> Iterator[Source]:
+        """The file as a source, whose bad rows are kept even if it fails."""
+        file = self._bad_rows
+        bad_rows = BadRows(Sink(str(job.bad), file))
+        try:
+            yield replace(self._source, paths=(job.path,), bad_rows=bad_rows)
+        finally:
+            rows = None
+            if file.tell():
+                rows = self._outbox.work / "bad-rows"
+                file.seek(0)
+                with rows.open("wb") as copy:
+                    copy.writelines(file)
+                file.truncate(file.seek(0))
+                bad_rows.report()
+            self._outbox.keep_bad_rows(job, rows)
+
+    def _publish(self, jobs: list[Job]) -> None:
+        save_drafts(jobs)
+        for job in jobs:
+            with self._reporting(job.path, job):
+                if _is_unchanged(job):
+                    self._outbox.publish(job)
+
+    @contextmanager
+    def _reporting(self, path: str, job: Job | None = None) -> Iterator[None]:
+        """No fault in one file, even one of our own, may hold up the others."""
+        try:
+            yield
+        except Exception as error:
+            # One that is still being written is left for a later run.
+            if _is_unchanged(job) if job else os.path.lexists(path):
+                is_told = isinstance(error, CallclassError | OSError)
+                self._give_up(path, str(error) if is_told else repr(error))
+
+    def _give_up(self, path: str, problem: str) -> None:
+        note(problem if problem.startswith(path) else f"{path}: {problem}")
+        self._fail(path, "not labelled; each run tries again until it is mended or moved")
+
+    def _fail(self, path: str, problem: str) -> None:
+        note(f"{path}: {problem}")
+        self.has_failed = True
+
+
+def _is_unchanged(job: Job) -> bool:
+    try:
+        return version_of(job.path) == job.version
+    except OSError:
+        return False
+
+
+def _groups(jobs: Iterator[Job]) -> Iterator[list[Job]]:
+    group, size = [], 0
+    for job in jobs:
+        group.append(job)
+        size += int(job.version.split()[1])
+        if len(group) == _GROUP_FILES or size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

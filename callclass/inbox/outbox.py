@@ -1,0 +1,114 @@
+"""The folder of results: what is due, and how a result comes to stand there whole."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_NAME_BYTES = 255
+_SYNCS_AT_ONCE = 16  # those that wait together share one write to the disk's journal
+
+
+@dataclass(frozen=True)
+class Job:
+    """One file to label."""
+
+    path: str
+    version: str  # as it was before it was read
+    result: Path
+    bad: Path
+    record: Path
+    draft: Path
+
+
+def version_of(path: str) -> str:
+    """Time and size, which spare us reading every finished file on every run."""
+    status = Path(path).stat()
+    return f"{status.st_mtime_ns // 10**9}.{status.st_mtime_ns % 10**9:09} {status.st_size}"
+
+
+def with_ending(name: str, ending: str) -> str:
+    """A name too long for a file is cut, and a checksum added."""
+    spelt = os.fsencode(name)
+    if len(spelt) + len(ending) <= _NAME_BYTES:
+        return name + ending
+    # No library has this checksum, and results that are already there are named by it.
+    checksum = subprocess.run(["cksum"], input=spelt, capture_output=True, check=True).stdout
+    return (re.sub(rb"[^\w.-]", b"_", spelt)[:200] + b"-" + checksum.split()[0]).decode() + ending
+
+
+class Outbox:
+    def __init__(self, folder: str) -> None:
+        self.labelled, self.bad = Path(folder, "labelled"), Path(folder, "bad")
+        self.work, self._done = Path(folder, ".work"), Path(folder, ".done")
+        self._jobs = 0
+
+    def open(self) -> None:
+        """Clear up after a run that was killed."""
+        self.close()
+        for folder in self.labelled, self.bad, self._done, self.work:
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def close(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.work)
+
+    def job(self, path: str, place: str, ending: str) -> Job | None:
+        """For the file at that place under the input folder. None if its result stands."""
+        folder, slash, name = place.rpartition("/")
+        result = self.labelled / (folder + slash + with_ending(name, ending))
+        version, record = version_of(path), self._done / place
+        with suppress(OSError):
+            if record.read_bytes().strip() == version.encode() and result.is_file():
+                return None
+        self._jobs += 1
+        bad = self.bad / (folder + slash + with_ending(name, ".bad"))
+        return Job(path, version, result, bad, record, self.work / str(self._jobs))
+
+    def keep_bad_rows(self, job: Job, rows: Path | None) -> None:
+        if rows:
+            _move(rows, job.bad)
+        elif job.bad.exists():
+            job.bad.unlink()
+            with suppress(OSError):  # at the first folder that still holds something
+                for folder in job.bad.relative_to(self.bad).parents[:-1]:
+                    (self.bad / folder).rmdir()
+
+    def publish(self, job: Job) -> None:
+        """The record comes last: a kill before it only makes the next run replace the result."""
+        _move(job.draft, job.result)
+        try:
+            job.record.write_bytes(f"{job.version}\n".encode())
+        except FileNotFoundError:
+            job.record.parent.mkdir(parents=True)
+            job.record.write_bytes(f"{job.version}\n".encode())
+
+
+def save_drafts(jobs: Sequence[Job]) -> None:
+    """Have them on the disk before they take their names, in case the power fails."""
+
+    def save(first: int) -> None:
+        for job in jobs[first::_SYNCS_AT_ONCE]:
+            descriptor = os.open(job.draft, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+        list(pool.map(save, range(min(len(jobs), _SYNCS_AT_ONCE))))
+
+
+def _move(draft: Path, target: Path) -> None:
+    try:
+        draft.replace(target)
+    except OSError:  # its folder is new, or on another disk
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.is_dir():
+            raise IsADirectoryError(f"{target} is a folder; remove that") from None
+        shutil.move(draft, target)
