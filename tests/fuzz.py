@@ -1,12 +1,14 @@
-"""Fuzz the record readers or the model loader: python tests/fuzz.py records|models SECONDS.
+"""Fuzz the readers or the model loader: python tests/fuzz.py records|transcripts|models SECONDS.
 
 It runs outside the test suite. Anything but a clean result or a CallclassError is a finding, and
 its input is saved in the current folder. Make each finding a test.
 """
 
 import faulthandler
+import json
 import os
 import random
+import re
 import sys
 import tempfile
 import time
@@ -17,7 +19,9 @@ from pathlib import Path
 import click
 import numpy as np
 import stand_in
+import transcript_samples
 
+from callclass.cli.convert import FORMATS
 from callclass.cli.main import callclass
 from callclass.core.errors import CallclassError
 from callclass.model import container
@@ -107,6 +111,37 @@ def try_records(chance, folder):
     )
 
 
+def try_transcripts(chance, folder):
+    """Blind changes seldom leave JSON whole, so half of these put an odd value in its place."""
+
+    def sometimes(flag, *values):
+        return [flag, chance.choice(values)] if chance.random() < 0.15 else []
+
+    samples = {name: text for name, (text, _) in transcript_samples.CALLS.items()}
+    name, text = chance.choice(list((samples | transcript_samples.EXAMPLES).items()))
+    values = list(re.finditer(r'(?<=: )(?:"[^"]*"|[\w.]+|\[[^][]*\]|\{[^{}]*\})', text))
+    if values and chance.random() < 0.5:
+        start, end = chance.choice(values).span()
+        data = (text[:start] + json.dumps(chance.choice(ODD_VALUES)) + text[end:]).encode()
+    else:
+        data = mutated(text.encode(), chance)
+    path, table, output = folder / chance.choice([name, "in"]), folder / "table", folder / "out"
+    path.write_bytes(data)
+    table.write_bytes(mutated(b'call,label\nin,a\nin,"[""b""]"\n7,[]\n', chance))
+    yield path
+    command(
+        *["convert", path, "-o", output],
+        *sometimes("--from", *FORMATS),
+        *sometimes("--turns", "segments", "results.*.alternatives.0", "Transcript"),
+        *sometimes("--caller", "0", "A"),
+        *sometimes("--call-column", "call", "status", "results.0"),
+        *sometimes("--join", table),
+        *sometimes("--encoding", "cp1252", "utf-16", "utf-7"),
+        *sometimes("--bad-rows", folder / "bad"),
+        *sometimes("--to", "tsv", "csv"),
+    )
+
+
 def try_models(chance, folder):
     """The checksum stops blind changes, so these are made inside it."""
     container.FORMAT_VERSION = NEWEST_FORMAT
@@ -147,13 +182,12 @@ def main(target, seconds):
     stand_in.HashedLetters.width = 384  # as the kept models' encoder
     end, seed, seen = time.monotonic() + seconds, random.randrange(10**9), set()
     first = seed
+    trials = {"records": try_records, "transcripts": try_transcripts, "models": try_models}
     with tempfile.TemporaryDirectory() as scratch:
         while time.monotonic() < end:
             seed += 1
             faulthandler.dump_traceback_later(60, exit=True)
-            trial = {"records": try_records, "models": try_models}[target](
-                random.Random(seed), Path(scratch)
-            )
+            trial = trials[target](random.Random(seed), Path(scratch))
             path = next(trial)
             try:
                 next(trial, None)

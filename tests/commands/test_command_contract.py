@@ -23,10 +23,13 @@ def call(name, model, predictions):
     """The command's arguments up to its output option, with its input saved as `input`."""
     given = {"evaluate": predictions, "report": predictions, "inspect": model}.get(name, CALLS)
     shutil.copy(given, "input")
+    if name == "convert":
+        Path("input").write_text("call\tspeaker\ttext\n1\tagent\tHello\n2\tcaller\tMy bill\n")
     if name == "plot":
         run("evaluate", "--table", "coverage", predictions, "-o", "input")
     options = {
         "predict": ["-m", model],
+        "convert": ["--to", "tsv"],
         "train": ["-a", "naive-bayes"],
         "compare": ["-a", "naive-bayes"],
         "suggest": ["-n", 5],
@@ -38,7 +41,8 @@ def call(name, model, predictions):
 
 def comparable(data):
     if not data.startswith(b"algorithm\t"):
-        return data.replace(b" in input.", b".")  # the report names its input
+        # The report names its input, and so does convert.
+        return data.replace(b" in input.", b".").replace(b"\tinput\t", b"\tstdin\t")
     return [line.split(b"\t")[:-2] for line in data.splitlines()]
 
 
@@ -87,7 +91,7 @@ def test_a_failure_is_one_line_and_leaves_the_old_output(name, call):
     Path("junk").write_bytes(b"\x89PNG\r\n\x1a\n\0\0")
     assert "absent: No such file" in refusal(*call, "old", "absent")
     assert "junk" in refusal(*call, "old", "junk")
-    assert "Is a directory" in refusal(*call, "old", ".")
+    assert name == "convert" or "Is a directory" in refusal(*call, "old", ".")
     assert "no/where: cannot write" in refusal(*call, "no/where", "input")
     assert "--frobnicate" in refusal(*call, "old", "--frobnicate", status=2)
     assert Path("old").read_text() == "precious"
@@ -99,6 +103,8 @@ def test_empty_input(name, call):
     if name in FILTERS:
         assert run(*call, "-").out == ""
         assert run(*call, "-", stdin="id\ttext\n").out.count("\n") == 1
+    elif name == "convert":
+        assert run(*call, "-").out == run(*call, "-", stdin="call\ttext\n").out == ""
     else:
         refusal(*call, "out")
         refusal(*call, "out", stdin="label\ttext\tpredicted\n")

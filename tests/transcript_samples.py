@@ -1,0 +1,271 @@
+"""One short call, as each program writes it, with the turns that it must give."""
+
+import json
+
+HELLO, BILL = "Help line.", "My bill."
+
+
+def lines(*objects):
+    return "".join(json.dumps(each) + "\n" for each in objects)
+
+
+def pretty(*objects):
+    return "".join(json.dumps(each, indent=2) + "\n" for each in objects)
+
+
+def said(first, second, starts=(0.5, 3.0)):
+    return [(first, HELLO, starts[0]), (second, BILL, starts[1])]
+
+
+def segments(make, sides=(0, 1)):
+    return [make(*each) for each in said(*sides)]
+
+
+def words(make, sides=(0, 1)):
+    return [
+        make(who, word, start + place / 4)
+        for who, text, start in said(*sides)
+        for place, word in enumerate(text.split())
+    ]
+
+
+def amazon_items(key=None, sides=(0, 1)):
+    def items(who, word, at):
+        content = {"alternatives": [{"content": word.rstrip(".")}], "type": "pronunciation"}
+        stop = {"alternatives": [{"content": "."}], "type": "punctuation"}
+        times = {"start_time": str(at), "end_time": str(at + 0.2)}
+        return [content | times | ({key: who} if key else {}), *[stop] * word.endswith(".")]
+
+    return [item for pair in words(items, sides) for item in pair]
+
+
+def amazon(**results):
+    return pretty({"status": "COMPLETED", "results": {"transcripts": [], **results}})
+
+
+def amazon_event(text, at, partial):
+    result = {"IsPartial": partial, "StartTime": at, "Alternatives": [{"Transcript": text}]}
+    return {"Transcript": {"Results": [result]}}
+
+
+def google(text, own=None, **more):
+    return {"alternatives": [{"transcript": text, **({"words": own} if own else {})}], **more}
+
+
+def deepgram(own):
+    return {"alternatives": [{"transcript": "unused", "words": own}]}
+
+
+def deepgram_message(own, final, channel):
+    index = [channel, 2]
+    return {"type": "Results", "is_final": final, "channel_index": index, "channel": deepgram(own)}
+
+
+def assembly_turn(order, text, at, ended=True):
+    more = {"turn_order": order, "end_of_turn": ended, "words": [{"start": at}]}
+    return {"type": "Turn", "transcript": text, **more}
+
+
+OLD_SPEAKERS = words(
+    lambda who, _, at: {"speaker_label": f"spk_{who}", "items": [{"start_time": str(at)}]}
+)
+CHANNELS = [
+    {"channel_label": "ch_1", "items": amazon_items()[3:]},
+    {"channel_label": "ch_0", "items": amazon_items()[:3]},
+]
+LENS = segments(
+    lambda who, text, at: {"ParticipantId": who, "Content": text, "BeginOffsetMillis": at * 1000},
+    ("p1", "p2"),
+)
+PEOPLE = [
+    {"ParticipantId": "p1", "ParticipantRole": "AGENT"},
+    {"ParticipantId": "p2", "ParticipantRole": "CUSTOMER"},
+]
+V1 = words(lambda who, word, at: {"word": word, "startTime": f"{at}s", "speakerTag": who + 1})
+V2 = words(lambda who, word, at: {"word": word, "start_offset": f"{at}s", "speaker_label": who})
+DEEP = words(lambda who, w, at: {"word": "x", "punctuated_word": w, "start": at, "speaker": who})
+PHRASES = segments(
+    lambda who, text, at: {"channel": who, "offsetInTicks": at * 1e7, "nBest": [{"display": text}]}
+)
+FAST = segments(lambda who, t, at: {"speaker": who, "offsetMilliseconds": at * 1000, "text": t})
+PLAIN = segments(lambda who, text, at: {"speaker": who, "text": text, "start": at}, "AB")
+IN_MS = [each | {"start": each["start"] * 1000} for each in PLAIN]
+ROLES, NUMBERS, NOBODY = said("agent", "caller"), said("0", "1"), said(None, None)
+UNTIMED = said("agent", "caller", (None, None))
+
+# By a name that starts with the format's.
+CALLS = {
+    "amazon.segments.json": (
+        amazon(
+            audio_segments=segments(
+                lambda who, t, at: {"speaker_label": who, "transcript": t, "start_time": str(at)}
+            )
+        ),
+        NUMBERS,
+    ),
+    "amazon.words.json": (amazon(items=amazon_items("speaker_label")), NUMBERS),
+    "amazon.old.json": (
+        amazon(items=amazon_items(), speaker_labels={"segments": OLD_SPEAKERS}),
+        said("spk_0", "spk_1"),
+    ),
+    "amazon.channels.json": (amazon(channel_labels={"channels": CHANNELS}), said("ch_0", "ch_1")),
+    "amazon.stream": (
+        lines(
+            amazon_event("Hel", 0.5, True),
+            amazon_event(HELLO, 0.5, False),
+            amazon_event(BILL, 3, False),
+        ),
+        NOBODY,
+    ),
+    "amazon.silent.json": (amazon(transcripts=[{"transcript": ""}], items=[]), []),
+    "contact-lens.json": (pretty({"Participants": PEOPLE, "Transcript": LENS[::-1]}), ROLES),
+    "contact-lens.live.json": (
+        pretty({"Segments": [{"Transcript": a | b} for a, b in zip(LENS, PEOPLE, strict=True)]}),
+        ROLES,
+    ),
+    "contact-lens.silent.json": (lines({"JobStatus": "COMPLETED", "Transcript": []}), []),
+    "google.v1.json": (
+        pretty({"results": [google(HELLO, V1[:2]), google(BILL, V1), google("", V1)]}),
+        said("1", "2"),
+    ),
+    "google.v2.json": (pretty({"results": [google(HELLO, V2[:2]), google(BILL, V2[2:])]}), NUMBERS),
+    "google.channels.json": (
+        pretty(
+            {
+                "results": [
+                    google(BILL, channelTag=2, resultEndTime="4s"),
+                    google(HELLO, channelTag=1, resultEndTime="3s"),
+                ]
+            }
+        ),
+        said("1", "2", (None, 3.0)),
+    ),
+    "google.stream": (
+        lines(
+            {"results": [google("Hel", stability=0.1)]}, {"results": [google(HELLO, isFinal=True)]}
+        ),
+        [(None, HELLO, None)],
+    ),
+    "google.silent.json": ("{}", []),
+    "azure.batch.json": (pretty({"recognizedPhrases": PHRASES[::-1]}), NUMBERS),
+    "azure.fast.json": (pretty({"combinedPhrases": [], "phrases": FAST}), NUMBERS),
+    "azure.live": (
+        lines(
+            {"RecognitionStatus": "Success", "Offset": 5e6, "DisplayText": HELLO},
+            {"RecognitionStatus": "NoMatch", "Offset": 2e7},
+            {"RecognitionStatus": "Success", "Offset": 3e7, "NBest": [{"Display": BILL}]},
+        ),
+        NOBODY,
+    ),
+    "deepgram.words.json": (pretty({"results": {"channels": [deepgram(DEEP)]}}), NUMBERS),
+    "deepgram.channels.json": (
+        pretty({"results": {"channels": [deepgram(DEEP[2:]), deepgram(DEEP[:2])]}}),
+        said("1", "0"),
+    ),
+    "deepgram.stream": (
+        lines(
+            deepgram_message(DEEP[:1], False, 0),
+            deepgram_message(DEEP[:2], True, 0),
+            {"type": "UtteranceEnd", "channel": [0, 2]},
+            deepgram_message(DEEP[2:], True, 1),
+            {"type": "Metadata"},
+        ),
+        NUMBERS,
+    ),
+    "assemblyai.json": (pretty({"status": "completed", "utterances": IN_MS}), said("A", "B")),
+    "assemblyai.stream": (
+        lines(
+            {"type": "Begin"},
+            assembly_turn(0, "help", 500, ended=False),
+            assembly_turn(0, "help line", 500),
+            assembly_turn(0, HELLO, 500),
+            assembly_turn(1, BILL, 3000),
+        ),
+        NOBODY,
+    ),
+    "whisper.json": (pretty({"text": "unused", "segments": PLAIN}), said("A", "B")),
+    "whisper.tsv": (f"start\tend\ttext\n500\t1000\t{HELLO}\n3000\t4000\t{BILL}\n", NOBODY),
+    "whisper.printed": (
+        f"Detected language: English\n[00:00.500 --> 00:01.000]  {HELLO}\n"
+        f"[00:03.000 --> 00:04.000]  {BILL}\n",
+        NOBODY,
+    ),
+    "whisper-cpp.words.json": (
+        pretty(
+            {
+                "transcription": words(
+                    lambda who, w, at: {"offsets": {"from": at * 1000}, "text": w, "speaker": who}
+                )
+            }
+        ),
+        NUMBERS,
+    ),
+    "whisper-cpp.printed": (
+        f"\n[00:00:00.500 --> 00:00:01.000]  (speaker 0) {HELLO}\n"
+        "[00:00:01.000 --> 00:00:03.000]   [BLANK_AUDIO]\n"
+        f"[00:00:03.000 --> 00:00:04.000]  (speaker 1) {BILL}\n",
+        NUMBERS,
+    ),
+    "vosk.txt": (
+        pretty(
+            {"partial": "help"},
+            {"result": [{"start": 0.5}], "text": HELLO},
+            {"alternatives": [{"result": [{"start": 3}], "text": BILL}, {"text": "my pill"}]},
+            {"text": ""},
+        ),
+        NOBODY,
+    ),
+    "srt.srt": (
+        "1\n00:00:00,500 --> 00:00:01,000\nAgent: <i>Help</i>\nline.\n\n"
+        f"2\n00:00:03,000 --> 00:00:04,000\nCUSTOMER: {BILL}\n",
+        ROLES,
+    ),
+    "srt.prose.srt": (
+        "1\n00:00:00,500 --> 00:00:01,000\nIt says: error\n2\n00:00:03,000 --> 00:00:04,000\n42\n",
+        [(None, "It says: error", 0.5), (None, "42", 3.0)],
+    ),
+    "srt.silent.srt": ("", []),
+    "vtt.vtt": (
+        f"WEBVTT\nKind: captions\n\na\n00:00.500 --> 00:01.000 align:left\n<v Agent>{HELLO}</v>\n\n"
+        "NOTE checked\ntwice\n\n00:03.000 --> 00:04.000\n<v.loud Customer>My&nbsp;bill.\n",
+        ROLES,
+    ),
+    "ctm.ctm": (
+        ";; made up\nc A 0.50 0.2 Help 0.9\nc A 0.75 0.2 line.\n"
+        "c B 3.0 0.2 My\nc B 3.3 0.2 bill.\n",
+        said("A", "B"),
+    ),
+    "kaldi.text": (f"call-7 {BILL}\n", [(None, BILL, None)]),
+    "text.txt": (f"Date: 2 March\n\nAgent: Help\nline.\nCustomer: {BILL}\n", UNTIMED),
+    "text.timed": (
+        f"[00:00.5] Speaker 1: {HELLO}\nSpeaker 2 (0:03): {BILL}\n",
+        said("Speaker 1", "Speaker 2"),
+    ),
+    "text.plain.txt": (f"{HELLO}\n{BILL}\n", said(None, None, (None, None))),
+    "table.csv": (f"Call ID;Role;Start;Text\n7;user;3;{BILL}\n7;agent;0,5;{HELLO}\n", ROLES),
+    "table.dated.tsv": (
+        f"speaker\ttimestamp\tmessage\nagent\t2026-03-02 09:00:00\t{HELLO}\n"
+        f"caller\t2026-03-02 09:00:03\t{BILL}\n",
+        said("agent", "caller", (0.0, 3.0)),
+    ),
+    "table.json": (pretty(PLAIN), said("A", "B")),
+}
+
+EXAMPLES = {
+    "fasttext.train": "__label__no my bill\nslow __label__tv __label__net\n",
+    "rasa.yml": (
+        "nlu:\n- intent: no\n  examples: |\n    - my [bill](thing)\n- synonym: a\n  examples: |\n"
+        '    - b\n- intent: tv\n  examples:\n  - text: |\n      [slow]{"entity": "x"}\n'
+    ),
+    "rasa.md": "## intent:no\n- my [bill](thing) <!--a-->\n## regex:x\n- y\n## intent:tv\n* slow\n",
+    "rasa.json": pretty(
+        {
+            "rasa_nlu_data": {
+                "common_examples": [
+                    {"text": "my bill", "intent": "no"},
+                    {"text": "slow", "intent": "tv"},
+                ]
+            }
+        }
+    ),
+}
