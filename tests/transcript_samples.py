@@ -241,6 +241,12 @@ CALLS = {
         f"[00:00.5] Speaker 1: {HELLO}\nSpeaker 2 (0:03): {BILL}\n",
         said("Speaker 1", "Speaker 2"),
     ),
+    "text.named.txt": (
+        f"Menu: {HELLO}\n\x1b[32mCaller: {BILL}\x1b[0m\n",
+        said("Menu", "caller", (None, None)),
+    ),
+    "table.missing.csv": (f"role,start,text\nAgent.,NaN,{HELLO}\nｕｓｅｒ,\\N,{BILL}\n", UNTIMED),
+    "whisper.silent.tsv": ("start\tend\ttext\n", []),
     "text.plain.txt": (f"{HELLO}\n{BILL}\n", said(None, None, (None, None))),
     "table.csv": (f"Call ID;Role;Start;Text\n7;user;3;{BILL}\n7;agent;0,5;{HELLO}\n", ROLES),
     "table.dated.tsv": (

@@ -1,9 +1,10 @@
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import click
 
-from callclass.cli.options import examples, reads, stacked, writes
+from callclass.cli.options import Command, examples, reads, stacked, writes
 from callclass.cli.paths import FILE
 from callclass.core.feedback import track
 from callclass.records.source import Source
@@ -73,3 +74,8 @@ def convert(source: Source, destination: Destination, join: str | None, **layout
         for record in converter.records(path):
             writer.write(record, path, "jsonl" if converter.has_calls else "tsv")
     converter.finish()
+
+
+# Other commands could not find its columns under other names, so it takes no --prefix.
+convert.params = [each for each in convert.params if each.name != "prefix"]
+convert.callback = partial(cast(Command, convert.callback), prefix="")

@@ -121,7 +121,7 @@ SHAPES = (
     Shape(
         "whisper",
         "Whisper's output",
-        rf"^\[{_TIME} --> |\Astart([\t,])end\1(?:speaker\1)?text\n\d+\1\d{{3,}}\1",
+        rf"^\[{_TIME} --> |\Astart([\t,])end\1(?:speaker\1)?text(?:\n\d+\1\d{{3,}}\1|\s*\Z)",
         _is_whisper,
     ),
     Shape(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 _PAUSE_SECONDS = 1.5  # a longer one between words ends a turn
 _OVERLAP_SECONDS = 0.2  # words this close are one turn, even if the other side talks over them
+_NO_TIME = ("", "nan", "na", "n/a", "#n/a", "null", "none", "\\n")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 # 1,500 could mean two things.
 _NUMBER = re.compile(r"-?(?:\d+(?:\.\d*|,(?!\d{3}$)\d+)?|\.\d+)(?:[eE][-+]?\d\d?)?")
@@ -53,7 +54,7 @@ def turn(speaker: Any, text: Any, start: float | None, end: float | None = None)
 def seconds(value: Any, per_second: int = 1) -> float | None:
     """From a count of units, from `1.5s`, or from a clock's `01:02.5`."""
     spelt = "" if value is None else str(value).strip()
-    if not spelt:
+    if spelt.lower() in _NO_TIME:
         return None
     if len(spelt) < 40:
         if _NUMBER.fullmatch(number := spelt.removesuffix("s")):

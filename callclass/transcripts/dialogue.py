@@ -9,7 +9,12 @@ from callclass.transcripts.call import Call, Turn, seconds, turn
 from callclass.transcripts.document import Document
 from callclass.transcripts.speakers import is_speaker_name
 
-_SPOKEN = re.compile(rf"\s*(?:{STAMP}\s+(?:- )?)?({SPEAKER})(?: {STAMP})? ?:(?!//|\d\d\b)(.*)")
+_SPOKEN = re.compile(
+    rf"\s*(?:{STAMP}\s+(?:- )?)?({SPEAKER})(?: {STAMP})? ?[:\uff1a](?!//|\d\d\b)(.*)"
+)
+_HEADING = re.compile(
+    r"(?i)call|(?:.* )?(?:date|time|duration|id|name|number|file|subject|queue|language)"
+)
 
 
 def read_lines(document: Document) -> Iterator[Call]:
@@ -21,11 +26,14 @@ def read_lines(document: Document) -> Iterator[Call]:
         return
     turns: list[Turn] = []
     for line, match in zip(lines, matches, strict=True):
-        is_new = match and (match[2] in speakers or (turns and match[2].istitle()))
-        if match and is_new:
+        if match and not turns and _HEADING.fullmatch(match[2]):
+            continue
+        if match and (match[2] in speakers or match[2].istitle() or match[2].isupper()):
             turns.append(turn(match[2], match[4], seconds(match[1] or match[3])))
-        elif turns:  # what stands above the first turn is a heading
+        elif turns and turns[-1].speaker:
             turns[-1] = turn(turns[-1].speaker, f"{turns[-1].text} {line}", turns[-1].start)
+        else:
+            turns.append(turn(None, line, None))
     yield Call(turns)
 
 

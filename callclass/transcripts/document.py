@@ -1,5 +1,6 @@
 """One open input, whose start can be looked at before a reader is chosen."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -21,6 +22,7 @@ from callclass.records.workbook import SIGNATURES
 from callclass.transcripts.call import DamagedError
 
 _OPENING_BYTES = 1 << 13
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # whisper.cpp can print its confidence so
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,9 @@ class Document:
             text = start.decode(self.source.encoding or "utf-8", "replace")
         except UnicodeError:
             text = "\0"
-        if "\0" in text:
+        if 4 * text.count("\0") > len(text):  # UTF-16 read as UTF-8
             raise DamagedError(undecodable(self.source.encoding))
-        return text
+        return _COLOUR.sub("", text)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each with its number, and without its end."""
@@ -70,7 +72,7 @@ class Document:
                     number += 1
                     if not is_decoded(line):
                         raise DamagedError(undecodable(self.source.encoding), number)
-                    yield number, line
+                    yield number, _COLOUR.sub("", line)
                 if oversized(rest):
                     raise DamagedError("a line of more than 16 MiB", number + 1)
         except DecodingError as error:

@@ -81,7 +81,7 @@ def read(document: Document) -> Iterator[Found]:
 
 def _format_of(document: Document) -> str:
     source, kind = document.source, ending(document.path)
-    if document.is_workbook or source.columns:
+    if document.is_workbook or source.columns or source.format in ("tsv", "csv"):
         return "table"
     if kind in _BY_ENDING:
         return _BY_ENDING[kind]

@@ -1,6 +1,7 @@
 """Which side is the caller."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -20,8 +21,9 @@ def _key(name: str) -> str:
     return numbered[1] if numbered else plain
 
 
+@lru_cache(maxsize=256)
 def _role(name: str) -> str | None:
-    return _ROLES.get(name.casefold().rstrip("0123456789 _"))
+    return _ROLES.get(unicodedata.normalize("NFKC", name).casefold().rstrip("0123456789 _.:"))
 
 
 def is_speaker_name(name: str) -> bool:

@@ -185,7 +185,7 @@ def test_a_damaged_line_among_many_calls_costs_only_itself():
     assert Path("bad").read_text() == '{"oops\n'
 
 
-READ_AS_THEY_ARE = {"whisper.json", "whisper.tsv", "text.plain.txt", "vosk.txt", "kaldi.text"}
+READ_AS_THEY_ARE = {"whisper.json", "whisper.tsv", "text.plain.txt", "text.named.txt", "kaldi.text"}
 
 
 @pytest.mark.parametrize(
