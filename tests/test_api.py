@@ -53,7 +53,9 @@ def flags_of(keywords):
 def printed(path, *options):
     lines = "".join(json.dumps({"text": text}) + "\n" for text in QUESTIONS)
     rows = run("predict", "-m", path, *options, stdin=lines).rows
-    return [(row["predicted"], row["confidence"], row["decision"]) for row in rows]
+    return [
+        callclass.Prediction(row["predicted"], row["confidence"], row["decision"]) for row in rows
+    ]
 
 
 def assert_is_the_commands(model, *arguments, stdin=b""):
@@ -190,7 +192,7 @@ def message_of(mistake):
         ({"texts": ["", " "]}, "every text"),
         ({"labels": ["tv"]}, "`labels`"),
         ({"labels": "ab"}, "`labels`"),
-        ({"labels": [["a"], ["b"]]}, "`labels`"),
+        ({"labels": [{"a": 1}, "b"]}, "`labels`"),
         ({"labels": [None, ""]}, "`labels`"),
         ({"texts": ["hi"] * 5001, "labels": range(5001)}, "`labels`"),
         ({"weights": [1]}, "`weights`"),
@@ -224,7 +226,7 @@ def test_a_mistake_in_training_names_its_argument(keywords, named, encoder):
 
 def test_a_mistake_with_a_model_names_its_argument(model):
     loaded = callclass.load(model)
-    assert "`text`" in message_of(lambda: loaded.predict(["hello"]))
+    assert "`text`" in message_of(lambda: loaded.predict(7))
     assert "`texts`" in message_of(lambda: loaded.predict_all("hello"))
     assert "`accept`" in message_of(lambda: loaded.predict("hello", accept=float("nan")))
     assert "`reject`" in message_of(lambda: loaded.predict("hello", accept=0.1, reject=0.9))

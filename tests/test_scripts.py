@@ -258,7 +258,7 @@ class TestLabelFolder:
         Path("in/a.wav").write_bytes(b"RIFF\0")
         Path("in/b.json").write_text('{"segments": [')
         Path("in/c.csv").write_text("call,text\n7,no sound\n8,pay my bill\n")
-        options = "--caller", "2", "--text-column", "turns.*.text"
+        options = "--caller", "2"
         command = LABEL, "-c", "-w0", trained, "in", "out", *options
         done = run(*command)
         assert done.returncode == 1 and "b.json: not labelled" in done.stderr
@@ -282,7 +282,7 @@ class TestLabelFolder:
     def test_a_call_that_predict_refuses_blocks_no_other(self, here, trained):
         Path("in/a.json").write_text('{"turns": ["no sound"], "predicted": "x"}')
         Path("in/b.json").write_text('{"turns": ["no sound"]}')
-        done = run(LABEL, "-cw0", trained, "in", "out", "--text-column", "turns.*.text")
+        done = run(LABEL, "-cw0", trained, "in", "out")
         assert done.returncode == 1 and "a.json:1: there is already" in done.stderr
         assert names("out/labelled") == ["b.json.jsonl"]
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress, count
+from itertools import compress, count, repeat
 
 # A number or address that this many different texts quote is the business's, not a caller's.
 PUBLIC_FROM = 3
@@ -19,8 +19,9 @@ has_long_number = re.compile(r"\d{4}").search
 def private_parts(texts: Sequence[str]) -> dict[int, set[str]]:
     """For each text that has any, its numbers' digits and its addresses."""
     found: dict[int, set[str]] = {}
-    for pattern in [_NUMBER, _ADDRESS] if "@" in "".join(texts) else [_NUMBER]:
-        for row in compress(count(), map(pattern.search, texts)):
+    with_address = list(compress(count(), map(str.__contains__, texts, repeat("@"))))
+    for pattern, rows in (_NUMBER, range(len(texts))), (_ADDRESS, with_address):
+        for row in compress(rows, map(pattern.search, map(texts.__getitem__, rows))):
             found.setdefault(row, set()).update(map(_key, pattern.findall(texts[row])))
     return found
 

@@ -190,7 +190,8 @@ def test_the_encoders_own_pooling_and_limit_are_followed(folder):
     assert 0.1 < Encoder.named(str(folder)).encode(texts)[0] @ usual[0] < 0.9
     (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 5}')
     first, second = Encoder.named(str(folder)).encode(texts)
-    assert (first == second).all() and usual[0] @ usual[1] < 0.9
+    # Each is now the mean of several parts, and so still tells of its whole text.
+    assert first @ usual[0] < 0.9 and 0.5 < first @ second < 0.99
 
 
 @needs_encoder

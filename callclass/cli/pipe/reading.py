@@ -50,7 +50,10 @@ class Piped:
 
     @staticmethod
     def _of(fields: Mapping[str, list[Any]], name: str, source: Source) -> "Piped":
-        has_words, named = "text" in fields or "turns" in fields, tuple(source.text_columns)
+        has_words, named = (
+            not fields.keys().isdisjoint(["text", "turns", "alternatives"]),
+            tuple(source.text_columns),
+        )
         for family, stage in product(("", _UNPREFIXED), STAGES):
             column, recipes = fields.get(family + stage), set(fields.get(family + "recipe", []))
             if column is None or (has_words and column and not are_ours(recipes)):
@@ -70,7 +73,7 @@ class Piped:
                 calls = with_column(calls, stage, column, name)
             return Piped(name, calls, Origin(made.recipe, named or made.text_columns, parts))
         parts = source.parts.or_else(source.usual_parts)
-        rows = len(fields.get("text") or fields.get("turns", []))
+        rows = max(map(len, fields.values()), default=0)
         return Piped(name, _calls(fields, rows, parts, name), Origin(None, named, parts))
 
     def settled(self, wished: Recipe) -> Recipe:
