@@ -35,6 +35,7 @@ def training_options(
     encoder: str | None = None,
     seed: int = 0,
     out_of_scope: str | None = None,
+    names: bool = True,
     read_recipe: Callable[..., Recipe] = recipe_of,
     read_encoder: "Callable[[str], Encoder]" = open_encoder,
     **text: Any,
@@ -61,4 +62,5 @@ def training_options(
         read_encoder(encoder) if encoder else None,
         int(_SEED.parse(seed)),
         out_of_scope,
+        names,
     )

@@ -11,6 +11,7 @@ from callclass.classifiers.parameters import Value
 from callclass.classifiers.registry import DEFAULT_ALGORITHM
 from callclass.core.arrays import Floats
 from callclass.core.errors import UsageError
+from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels
 from callclass.data.values import Call, Label, as_calls, as_cells
@@ -20,12 +21,13 @@ from callclass.records.parts import Parts
 
 
 def train(
-    texts: Iterable[Call],
+    texts: Iterable[Call] | None,
     labels: Iterable[Label],
     *,
     algorithm: str = DEFAULT_ALGORITHM,
     parameters: Mapping[str, Value] | None = None,
     calibrate: bool = True,
+    names: bool = True,
     select: str | None = None,
     top: int | None = None,
     weights: Iterable[float] | None = None,
@@ -49,13 +51,15 @@ def train(
     """Learn a model, as `callclass train` does. A label that is None, NaN or empty is no label."""
     context = (context_column,) if isinstance(context_column, str) else tuple(context_column)
     parts = Parts(speaker, alternatives, context)
-    calls, names = as_calls(texts, parts, "texts"), as_cells(labels)
-    if len(names) != len(calls):
-        raise UsageError(f"there are {len(calls):,} `texts` but {len(names):,} `labels`")
+    cells = as_cells(labels)
+    calls = Calls([""] * len(cells)) if texts is None else as_calls(texts, parts, "texts")
+    if len(cells) != len(calls):
+        raise UsageError(f"there are {len(calls):,} `texts` but {len(cells):,} `labels`")
     options = training_options(
         algorithm,
         parameters or {},
         calibrate=calibrate,
+        names=names,
         select=select,
         top=top,
         balance=balance,
@@ -72,7 +76,7 @@ def train(
     )
     counts = None if weights is None else _checked_weights(weights, len(calls))
     dataset, _ = Dataset.of(
-        calls, Labels.of(names, "`labels`", label_separator), counts, "`labels`"
+        calls, Labels.of(cells, "`labels`", label_separator), counts, "`labels`"
     )
     pool = None if unlabelled is None else as_calls(unlabelled, parts, "unlabelled")
     options = replace(options.with_recipe(options.recipe), parts=parts)

@@ -89,6 +89,7 @@ class Classifier(ABC):
 
     # Whether `tuned` does anything, so that rows must be held out even without calibration.
     needs_tuning: ClassVar[bool] = False
+    learns_names: ClassVar[bool] = False  # the papers' algorithms do not
     takes_lists: ClassVar[bool] = False
     uses_blas: ClassVar[bool] = False  # in scoring
 

@@ -29,7 +29,7 @@ PULL = 2.0  # towards the usual mix, in rows' worth of log loss
 
 @dataclass(frozen=True)
 class Blend(Classifier):
-    needs_tuning = takes_lists = uses_blas = True
+    needs_tuning = takes_lists = learns_names = uses_blas = True
 
     subword: SubwordMaxEnt
     maxent: VectorMaxEnt

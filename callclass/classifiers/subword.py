@@ -36,7 +36,7 @@ _GATHERED_ROWS = 1 << 16
 class SubwordMaxEnt(Classifier):
     """Each table has a column for each class."""
 
-    takes_lists = True
+    takes_lists = learns_names = True
 
     weights: Floats  # of the phrases
     word_weights: Floats  # of the known words, with their letters added in

@@ -38,8 +38,10 @@ class Labelled:
         *,
         needs_text: bool = False,
         keep_records: bool = False,
+        takes_names: bool = False,
     ) -> "Labelled":
         fields = [*call_fields(source, needs_text=needs_text), source.label()]
+        fields[0] = replace(fields[0], unless_alone="label" if takes_names else "")
         if weight_column:
             weight = named_field("weight", weight_column, "--weight-column")
             shape = "a number from 0 to 1e15, with a point for decimals"

@@ -17,6 +17,7 @@ from callclass.cli import (
     cluster_terms,
     compare,
     convert,
+    discover,
     evaluate,
     featurize,
     inspect,
@@ -48,6 +49,7 @@ COMMANDS = (
     compare.compare,
     stats.stats,
     audit.audit,
+    discover.discover,
     suggest.suggest,
     inspect.inspect,
     plot.plot,
@@ -65,6 +67,13 @@ class _Commands(click.Group):
 
             return label_folder
         return super().get_command(ctx, cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in ("cluster", "topics") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. To find why people call, use 'discover'.")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

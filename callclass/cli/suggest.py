@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import click
 
 from callclass.cli.options import encoder_option, examples, reads, seed_option, writes
@@ -52,24 +50,15 @@ def suggest(
     unlike each other. Adds similar_rows (how many calls each stands for; largest first) and,
     if there is none, an empty label column. Fill that in and give the file to train.
     """
-    from callclass.api.options import open_encoder
-    from callclass.cli.pipe.reading import Piped, call_fields, read_calls
+    from callclass.cli.pipe.reading import read_calls
+    from callclass.cli.pool import Pool
     from callclass.learning.suggest import suggest
-    from callclass.model.loading import read_model
-    from callclass.text.recipe import Recipe
 
-    loaded = read_model(model).with_open_encoder(encoder) if model else None
-    network = (loaded and loaded.featuriser.encoder) or (open_encoder(encoder) if encoder else None)
-    if loaded:
-        source = replace(source, usual_text=loaded.text_columns, usual_parts=loaded.parts)
-    needs_text = bool(network or (loaded and loaded.featuriser.reads_text))
-    fields = [*call_fields(source, needs_text=needs_text), source.label(optional=True)]
-    piped, table = Piped.read(source, fields, keep_records=True)
-    recipe = loaded.featuriser.recipe if loaded else piped.settled(Recipe())
+    pool = Pool.read(source, model, encoder, keep_records=True)
+    source, table, recipe = pool.source, pool.table, pool.recipe
     done = (read_calls(source.side_file(path), recipe, table.name) for path in exclude)
     excluded = {spelt for calls in done for spelt in calls.tokens(recipe).strings()}
-    pool = piped.made_by(recipe, "the model")
-    picks, volumes = suggest(pool, count, recipe, excluded, loaded, network, seed)
+    picks, volumes = suggest(pool.calls, count, recipe, excluded, pool.model, pool.encoder, seed)
     rows = picks.tolist()
     added = {
         **_nested_text(source, table, rows),

@@ -43,7 +43,8 @@ def train(
     """Learn a model from labelled calls.
 
     Uses the features or tokens of an earlier stage if the rows have them, else the text. The
-    model keeps the recipe, so predict needs nothing else. The defaults need no tuning.
+    model keeps the recipe, so predict needs nothing else. The defaults need no tuning. A file
+    with only a label column is a list of reasons, which is enough beside --unlabelled.
     """
     if sink.is_terminal():
         raise UsageError("a model is not text; give -o FILE, or redirect the output")
@@ -53,7 +54,9 @@ def train(
 
     assigned = parse_assignments(parameters)
     options = training_options(algorithm, assigned, calibrate=not no_calibrate, **keywords)
-    labelled = Labelled.read(source, weight_column, needs_text=reads_text(options))
+    labelled = Labelled.read(
+        source, weight_column, needs_text=reads_text(options), takes_names=True
+    )
     options = labelled.settled(options)
     dataset, pool = labelled.with_pool(unlabelled, options)
     replace(train(dataset, options, pool), text_columns=labelled.piped.origin.text_columns).write(

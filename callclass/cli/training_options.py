@@ -73,6 +73,14 @@ learning_options = stacked(
     click.option("--weight-column", metavar="NAME", help="How many calls each row counts as."),
     click.option("--balance", is_flag=True, help="Give every class the same total weight."),
     click.option("--unlabelled", type=FILE, metavar="FILE", help="Learn from these calls too."),
+    click.option(
+        "--no-names",
+        "names",
+        flag_value=False,
+        default=True,
+        show_default=False,
+        help="Don't learn from the words in the labels.",
+    ),
     encoder_option,
     seed_option,
 )

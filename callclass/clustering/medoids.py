@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from callclass.clustering.kmeans import centres_of, kmeans
 from callclass.clustering.neighbours import nearest_centres
-from callclass.core.arrays import Floats, Ints, row_blocks, unit_rows
-from callclass.features.columns import group_sums
+from callclass.core.arrays import Floats, Ints, row_blocks
 
-MOST_ROUNDS = 10
 MOST_COMPARED = 6000
 
 
@@ -14,18 +13,8 @@ def pick_medoids(vectors: Floats, weights: Floats, count: int, seed: int) -> Int
     """Spherical k-means, then the row nearest to each centre: `count` distinct rows, or all."""
     if count >= len(vectors):
         return np.arange(len(vectors))
-    founders = _spread_out(vectors, weights, count, np.random.default_rng(seed))
-    centres = vectors[founders]
-    groups = np.full(len(vectors), -1)
-    for _ in range(MOST_ROUNDS):
-        nearest = nearest_centres(vectors, centres)
-        # A group that has emptied gets its founder back, which may empty another.
-        while len(emptied := np.flatnonzero(np.bincount(nearest, minlength=count) == 0)):
-            nearest[founders[emptied]] = emptied
-        if np.array_equal(nearest, groups):
-            break
-        groups = nearest
-        centres = unit_rows(group_sums(vectors, groups, count, weights))
+    groups = kmeans(vectors, weights, count, seed)
+    centres = centres_of(vectors, weights, groups)
     closeness = np.einsum("ij,ij->i", vectors, centres[groups])
     order = np.lexsort([-weights, -closeness, groups])
     return order[np.searchsorted(groups[order], np.arange(count))]
@@ -62,16 +51,3 @@ def represented(vectors: Floats, weights: Floats, medoids: Ints) -> Floats:
     groups = nearest_centres(vectors, vectors[medoids])
     groups[medoids] = np.arange(len(medoids))
     return np.bincount(groups, weights, len(medoids)).astype(np.float64)
-
-
-def _spread_out(vectors: Floats, weights: Floats, count: int, random: np.random.Generator) -> Ints:
-    """k-means++: draw each row by its weight times its distance from those already drawn."""
-    # Rows of zeros are all alike, and would otherwise be far from everything for ever.
-    gaps = np.where(vectors.any(axis=1), 2.0, 1e-9)
-    drawn = np.empty(count, dtype=np.int64)
-    for place in range(count):
-        chances = np.cumsum(gaps * weights)
-        drawn[place] = row = np.searchsorted(chances, random.random() * chances[-1], side="right")
-        np.minimum(gaps, np.maximum(1 - vectors @ vectors[row], 1e-9), out=gaps)
-        gaps[row] = 0
-    return drawn

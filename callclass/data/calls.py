@@ -64,6 +64,10 @@ class Calls:
         texts, numbers = numbered(self.texts)
         return replace(self, texts=texts, _words=None), numbers
 
+    def made_of(self, texts: list[str], recipe: Recipe) -> "Calls":
+        """Other calls, of a kind that can follow these."""
+        return Calls(texts)
+
     def followed_by(self, others: Self) -> Self:
         return replace(self, texts=self.texts + others.texts, _words=None)
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from callclass.core.arrays import Floats, Ints, Sparse, pick
+from callclass.core.arrays import Floats, Ints, Sparse, pick, run_lengths
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
 from callclass.data.calls import Calls
 from callclass.data.copies import original_rows
 from callclass.data.labels import Labels
+from callclass.data.splits import held_out_folds
 
 _HEAVIEST = 1e9
 
@@ -58,7 +59,14 @@ class Dataset:
 
     @property
     def has_guesses(self) -> bool:
-        return self.targets.nnz > len(self)
+        return bool((run_lengths(self.targets.indptr) > 1).any())
+
+    def held_out_folds(self, count: int, seed: int) -> Ints:
+        """-1 for a row that is never held out: one with no target, or its class's only one."""
+        rows = np.flatnonzero(run_lengths(self.targets.indptr))
+        folds = np.full(len(self), -1)
+        folds[rows] = held_out_folds(self.as_labels().strata()[rows], count, seed)
+        return folds
 
     def with_calls(self, calls: Calls) -> "Dataset":
         """Others in place of `self.calls`, of which some may be equal."""

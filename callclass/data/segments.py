@@ -150,6 +150,9 @@ class SegmentedCalls(Calls):
         firsts, numbers = distinct(sequence_keys([keys, *contexts]))
         return self.take(firsts), numbers
 
+    def made_of(self, texts: list[str], recipe: Recipe) -> Calls:
+        return self.segments.made_of(texts, recipe)
+
     def followed_by(self, others: Self) -> Self:
         return replace(
             self,

@@ -25,6 +25,8 @@ def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
 
 def held_out_folds(labels: Ints, folds: int, seed: int) -> Ints:
     """Stratified folds, but -1 for a class's only row, which no other row could teach."""
+    if not len(labels):
+        return labels
     return np.where(np.bincount(labels)[labels] > 1, stratified_folds(labels, folds, seed), -1)
 
 

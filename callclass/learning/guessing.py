@@ -18,7 +18,7 @@ from callclass.core.feedback import track
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.segments import joined
-from callclass.data.splits import first_of_each_class, held_out_folds
+from callclass.data.splits import first_of_each_class
 from callclass.features.views import EncoderView
 from callclass.learning.options import TrainingOptions
 from callclass.learning.trainer import Trainer
@@ -55,7 +55,7 @@ def guess_labels(
         return propagate(rows, labels_but(hidden), hinter.fit(~hidden).scores(features))
 
     beliefs = beliefs_without(np.zeros(len(anchors), dtype=np.bool_))[len(anchors) :]
-    sureness, folds = beliefs.max(axis=1), _hidden_folds(anchors.labels, seed)
+    sureness, folds = beliefs.max(axis=1), _hidden_folds(anchors, seed)
     if not folds:
         return sureness, beliefs, np.ones(len(pool))
     truth = np.concatenate([anchors.labels[hide] for hide in folds])
@@ -106,9 +106,9 @@ def _anchors(dataset: Dataset, seed: int) -> Dataset:
     return replace(chosen, weights=calls[kept] * scales)
 
 
-def _hidden_folds(labels: Ints, seed: int) -> list[Bools]:
+def _hidden_folds(anchors: Dataset, seed: int) -> list[Bools]:
     """Labels to hide in turn. A class's only one stays, so with one a class there are none."""
-    folds = held_out_folds(labels, FOLDS, seed)
+    folds = anchors.held_out_folds(FOLDS, seed)
     needed = 1 + int(np.searchsorted(np.bincount(folds + 1)[1:].cumsum(), ENOUGH_HIDDEN))
     return [folds == fold for fold in np.unique(folds[folds >= 0])[:needed]]
 

@@ -23,6 +23,7 @@ class TrainingOptions:
     encoder: "Encoder | None" = None
     seed: int = 0
     out_of_scope: str | None = None  # the label of calls that are never to be routed
+    names: bool = True  # whether to learn from the words in the labels
     parts: Parts = field(default_factory=Parts)
 
     @property

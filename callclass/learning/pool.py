@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from callclass.core.arrays import Bools, Floats, Ints, places_in_groups, run_sums
+from callclass.clustering.text_vectors import STEM_LETTERS
+from callclass.core.arrays import Floats, Ints, places_in_groups, run_sums
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
 from callclass.core.limits import ACCEPT
 from callclass.data.calls import Calls
-from callclass.data.dataset import Dataset, certain
+from callclass.data.dataset import Dataset
 from callclass.data.segments import joined
 from callclass.learning.guessing import guess_labels
 from callclass.learning.options import TrainingOptions
@@ -34,8 +35,8 @@ def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dat
         return dataset
     if sample.share < 1:
         note(f"using a random {sample.share * len(pool):,.0f} of the pool's {len(pool):,} rows")
-    reachable = _reachable_classes(dataset, tokens, sample.tokens)
-    if not reachable.any():
+    usable = _usable_rows(dataset, tokens, sample.tokens, has_encoder=bool(options.encoder))
+    if not len(usable):
         if not sample.known_calls:
             raise CallclassError(
                 "no labelled row has a word that the pool knows; check that `unlabelled` has"
@@ -43,7 +44,7 @@ def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dat
             )
         note("the pool's new texts share no word with the labelled rows, so it adds nothing")
         return dataset
-    unlabelled, usable = pool.take(sample.rows), np.flatnonzero(reachable[dataset.labels])
+    unlabelled = pool.take(sample.rows)
     counts, usable_rows = sample.counts, dataset.take(usable)
     sureness, beliefs, in_scope = guess_labels(usable_rows, unlabelled, counts, options)
     fitting, strays = np.flatnonzero(in_scope >= ACCEPT), np.flatnonzero(in_scope < ACCEPT)
@@ -65,7 +66,9 @@ def with_guesses(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Dat
 
 def _with_rows(dataset: Dataset, guessed: Calls, weights: Floats, targets: Floats) -> Dataset:
     own, classes, labels = dataset.labels, len(dataset.names), targets[:, :-1].argmax(axis=1)
-    counts = dataset.weights / np.median(dataset.weights)
+    usual = np.median(dataset.weights)
+    counts, known = dataset.weights / usual, csr_array(dataset.targets / usual)
+    own_targets = csr_array((known.data, known.indices, known.indptr), (len(own), classes + 1))
     # A few labels must not drown among many guesses.
     boosts = np.bincount(labels, weights, classes)[own] / np.bincount(own, counts)[own]
     return Dataset(
@@ -74,23 +77,27 @@ def _with_rows(dataset: Dataset, guessed: Calls, weights: Floats, targets: Float
         dataset.names,
         np.append(own, labels),
         np.append(counts * np.clip(boosts, 1, MOST_BOOST), weights),
-        csr_array(vstack([certain(own, counts, classes + 1), csr_array(targets)], format="csr")),
+        csr_array(vstack([own_targets, csr_array(targets)], format="csr")),
     )
 
 
-def _reachable_classes(dataset: Dataset, tokens: Tokens, pool: Tokens) -> Bools:
-    """Which classes have an example that shares a word with the pool."""
-    pool_words = {pool.words[index] for index in np.unique(pool.ids)} - {"?"}
-    is_shared = np.array([word in pool_words for word in tokens.words], dtype=np.int64)
+def _usable_rows(dataset: Dataset, tokens: Tokens, pool: Tokens, *, has_encoder: bool) -> Ints:
+    """Those of classes that share a word with the pool. A name must do so itself, to be any use."""
+    pool_words = {pool.words[index][:STEM_LETTERS] for index in np.unique(pool.ids)} - {"?"}
+    is_shared = np.array(
+        [word[:STEM_LETTERS] in pool_words for word in tokens.words], dtype=np.int64
+    )
     shared = run_sums(is_shared[tokens.ids], tokens.offsets)
-    reachable = np.bincount(dataset.labels, shared[dataset.call_of_row], len(dataset.names)) > 0
+    is_name = np.diff(dataset.targets.indptr) == 0
+    shared = shared[dataset.call_of_row] + (is_name & has_encoder)
+    reachable = np.bincount(dataset.labels, shared, len(dataset.names)) > 0
     stranded = [dataset.names[index] for index in np.flatnonzero(~reachable)]
     if stranded and reachable.any():
         note(
             f"the pool knows no word of the examples of {listed(stranded)}, so it cannot help"
             " there; add an example in the callers' own words"
         )
-    return reachable
+    return np.flatnonzero(reachable[dataset.labels] & (~is_name | (shared > 0)))
 
 
 def _worth_keeping(labels: Ints, sureness: Floats, class_rows: Ints) -> Ints:

@@ -12,7 +12,6 @@ from callclass.classifiers.registry import implementation
 from callclass.core.arrays import Bools, Floats, Ints, Sparse, pick
 from callclass.core.parallel import with_side_tasks
 from callclass.data.dataset import Dataset
-from callclass.data.splits import held_out_folds
 from callclass.features.context import ContextView
 from callclass.features.featuriser import Featuriser, known_share
 from callclass.features.selection import best_terms
@@ -128,9 +127,8 @@ class Trainer:
 
     def _calibration_folds(self) -> Iterator[Bools]:
         """As few folds as give enough held-out rows."""
-        labels = self.dataset.as_labels().strata()
-        count = max(CALIBRATION_FOLDS, -(-len(labels) // MOST_HELD_OUT))
-        folds = held_out_folds(labels, count, self.options.seed)
+        count = max(CALIBRATION_FOLDS, -(-len(self.dataset) // MOST_HELD_OUT))
+        folds = self.dataset.held_out_folds(count, self.options.seed)
         total = 0
         for fold in range(count):
             held = folds == fold

@@ -6,6 +6,7 @@ import numpy as np
 
 from callclass.classifiers.parameters import Value
 from callclass.classifiers.registry import implementation
+from callclass.core.arrays import pick
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
 from callclass.core.limits import ACCEPT
@@ -14,6 +15,7 @@ from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import matching
 from callclass.data.masking import masked
+from callclass.learning.names import with_names
 from callclass.learning.options import TrainingOptions
 from callclass.learning.trainer import Trainer
 from callclass.model.calibration import CHECKABLE_ROWS, ceiling_for
@@ -40,9 +42,23 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
     class_rows = dataset.class_rows()
     calls, *pools = masked(options.recipe, dataset.calls, *[] if pool is None else [pool])
     dataset = dataset.with_calls(calls).without_copies()
-    if not len(dataset.calls.words().ids):
-        raise CallclassError("every text is empty, so there is nothing to learn from")
+    learns_names = options.names and implementation(options.settings.name).learns_names
+    if not len(dataset.calls.words().ids):  # a list of reasons
+        dataset, class_rows = dataset.take(np.zeros(0, dtype=np.int64)), 0 * class_rows
     ceiling = ceiling_for(np.bincount(dataset.as_labels().strata()))
+    if learns_names and not dataset.lists:
+        dataset = with_names(dataset, next(iter(pools), None), options.recipe)
+    if not len(dataset):
+        raise CallclassError(
+            "every text is empty, and "
+            + (
+                "the labels have no words"
+                if learns_names
+                else "only subword learns from the labels' names"
+            )
+        )
+    if unnamed := pick(dataset.names, np.flatnonzero(dataset.class_rows() == 0)):
+        note(f"{listed(unnamed)} can never be predicted, with no example and no words")
     if pools:
         from callclass.learning.pool import with_guesses
 

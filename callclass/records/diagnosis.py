@@ -97,7 +97,7 @@ def why_no_header(
         present = {field.role for field in fields if field.find(names)}
     except ColumnError as error:
         return CallclassError(f"{name}:{place}: {error}")
-    lacking = unmet(fields, {field.role for field in readable(fields, present)})
+    lacking = unmet(fields, {field.role for field in readable(fields, present)}, len(names))
     problem = str(lacking[0].missing(names)) if lacking else "no header that can be read"
     if source.is_side_file:
         advice = "give this file a header line with a text column"

@@ -30,6 +30,7 @@ class Field:
     instead_of: str = ""  # a role whose absence also has it read
     blanks: frozenset[str] = frozenset()  # other programs' spellings of an empty cell
     joins: bool = False  # a JSON list of strings is read as one
+    unless_alone: str = ""  # a role that makes it optional, if that is the only column
     keeps_lists: bool = False  # a JSON list is read as its JSON text
     # Takes a cell or a JSON value, and gives what stands in its place, or raises ValueError.
     parse: Callable[[Any], Any] | None = None
@@ -163,12 +164,13 @@ def readable(fields: Sequence[Field], present: set[str]) -> list[Field]:
     ]
 
 
-def unmet(fields: Sequence[Field], read: set[str]) -> list[Field]:
+def unmet(fields: Sequence[Field], read: set[str], columns: int) -> list[Field]:
     """The fields that are needed, but are not among the roles that were read."""
     return [
         field
         for field in fields
-        if field.presence != "optional" and read.isdisjoint((field.role, *field.unless))
+        if field.presence != "optional"
+        and read.isdisjoint((field.role, *field.unless, field.unless_alone * (columns == 1)))
     ]
 
 

@@ -149,7 +149,7 @@ class JsonlParser(Parser):
         try:
             found = {field.role: _candidates(field, keys, objects) for field in self._fields}
             wanted = readable(self._fields, {role for role, columns in found.items() if columns})
-            for field in unmet(self._fields, {field.role for field in wanted}):
+            for field in unmet(self._fields, {field.role for field in wanted}, len(keys)):
                 if field.presence == "every":
                     raise field.missing(keys, "key")
         except ColumnError as error:

@@ -53,7 +53,7 @@ def read_table(
         table.starts.append(len(table) + len(batch))
         if keep_records:
             table.batches.append(batch)
-    for wanted in unmet(fields, set(table.fields)):
+    for wanted in unmet(fields, set(table.fields), len(table.names)):
         if len(table):
             raise CallclassError(f"{table.name}: {wanted.missing(table.names, 'key')}")
         table.fields[wanted.role] = []

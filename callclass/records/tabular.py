@@ -54,7 +54,7 @@ class TableParser(Parser):
         self._positions = {field.role: field.find(names) for field in fields}
         present = {role for role, positions in self._positions.items() if positions}
         self._fields = readable(fields, present)
-        if lacking := unmet(fields, {field.role for field in self._fields}):
+        if lacking := unmet(fields, {field.role for field in self._fields}, len(names)):
             raise lacking[0].missing(names)
         self._keys = list(map(column_key, names))
 

@@ -49,6 +49,9 @@ class _TokenCalls(Calls):
         pairs, numbers = numbered(list(zip(self.texts, self.column, strict=True)))
         return type(self)([text for text, _ in pairs], [cell for _, cell in pairs]), numbers
 
+    def made_of(self, texts: list[str], recipe: Recipe) -> Calls:
+        return type(self)(texts, spelt(Calls(texts), stage_of(self) or "tokens", recipe))
+
     def followed_by(self, others: Self) -> Self:
         return type(self)(self.texts + others.texts, self.column + others.column)
 

@@ -1,0 +1,126 @@
+"""Measure discovery, and learning from the labels' names. Prints Markdown.
+
+    python benchmarks/no_labels.py CORPORA [--part NAME]... [--validate] [--encoder NAME]
+
+Clustering accuracy is by the best one-to-one matching of groups to labels, and a row that fits
+nowhere is wrong. --validate uses training and validation rows only.
+"""
+
+import argparse
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from inputs import read_rows
+from live_calls import Bench, fit, scores, shuffled, texts
+from measure import print_table
+from scipy.optimize import linear_sum_assignment
+from whole_calls import read
+
+import callclass
+from callclass.api import options as api_options
+from callclass.data.calls import Calls
+from callclass.data.values import as_calls
+from callclass.learning.discover import discover
+from callclass.records.parts import Parts
+
+
+def matched(groups, labels):
+    table = np.zeros((groups.max() + 2, len(set(labels))))
+    np.add.at(table, (groups + 1, np.unique(labels, return_inverse=True)[1]), 1)
+    return 100 * table[1:][linear_sum_assignment(-table[1:])].sum() / len(labels)
+
+
+class Work:
+    def __init__(self, folder, validate, encoder, draws):
+        self.folder, self.validate, self.draws = folder, validate, draws
+        self.bench, self.name = Bench(folder, validate=validate), encoder
+        self.encoder = encoder and api_options.open_encoder(encoder)
+
+    def discovery(self):
+        corpora = {n: self.bench.split(n)[1] for n in ("banking77", "multidogo-reasons")}
+        for name in [] if self.validate else ["natcs-banking", "natcs-insurance"]:
+            corpora[name] = read_rows(self.folder / name / "turns.tsv")
+        found = []
+        for name, rows in corpora.items():
+            labels = [label for label, _ in rows]
+            own, told = (
+                discover(Calls(texts(rows)), count, encoder=self.encoder)
+                for count in (None, len(set(labels)))
+            )
+            found.append([matched(each.reason_of_row, labels) for each in (own, told)])
+            counts = f"{len(own.reasons)} reasons for {len(set(labels))}"
+            yield (
+                f"`discover`, {name}",
+                f"{found[-1][0]:.1f} ({counts}); {found[-1][1]:.1f} with `-n`",
+            )
+        yield "Their mean", "{:.1f}; {:.1f} with `-n`".format(*np.mean(found, axis=0))
+
+    def calls(self):
+        from sklearn.cluster import KMeans
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        file = "train" if self.validate else "test"
+        rows = [
+            r for r in read(self.folder / f"star-calls/{file}.jsonl.gz") if len(r["label"]) == 1
+        ]
+        rows = shuffled(rows, 0)[:1000]
+        labels, calls = [row["label"][0] for row in rows], as_calls(rows, Parts(), "calls")
+        vectors = TfidfVectorizer(sublinear_tf=True).fit_transform(calls.texts)
+        peers = [KMeans(len(set(labels)), random_state=s).fit_predict(vectors) for s in range(5)]
+        yield (
+            "`discover`, star-calls with one reason; k-means on tf-idf, told the number",
+            f"{matched(discover(calls, encoder=self.encoder).reason_of_row, labels):.1f};"
+            f" {fmean(matched(groups, labels) for groups in peers):.1f}",
+        )
+
+    def new_reason(self):
+        (train, test), firsts = self.bench.split("banking77"), 0
+        for seed, label in enumerate(
+            shuffled(sorted({label for label, _ in train}), self.validate)[:10]
+        ):
+            model = fit([row for row in train if row[0] != label], encoder=self.name)
+            new = [row for row in train + test if row[0] == label][:100]
+            pool = new + shuffled([row for row in test if row[0] != label], seed)[: 19 * len(new)]
+            groups = discover(Calls(texts(pool)), model=model, encoder=self.encoder).reason_of_row
+            firsts += (groups[: len(new)] == 0).sum() > (groups[len(new) :] == 0).sum()
+        yield (
+            "A withheld reason, 5% of the pool, is most of `discover -m`'s first",
+            f"{firsts} of 10",
+        )
+
+    def names(self):
+        for name in "banking77", "clinc150", "multidogo-reasons":
+            train, test = self.bench.split(name)
+            options = {"unlabelled": texts(train), "encoder": self.name}
+            model = callclass.train(None, sorted({label for label, _ in train}), **options)
+            yield f"Names and the pool, {name}", f"{scores(model, test)['accuracy']:.1f}"
+            seeds = [
+                read_rows(self.folder / name / f"seeds-{n + 1}.tsv") for n in range(self.draws)
+            ]
+            found = [scores(fit(rows, **options), test)["accuracy"] for rows in seeds]
+            yield f"Names, one example and the pool, {name}", f"{fmean(found):.1f}"
+
+
+PARTS = ("discovery", "calls", "new_reason", "names")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--part", action="append", choices=PARTS)
+    parser.add_argument("--validate", action="store_true")
+    parser.add_argument("--encoder")
+    parser.add_argument("--draws", type=int, default=5)
+    options = parser.parse_args()
+    # One encoder remembers its vectors from one model to the next.
+    encoders = api_options.training_options.__kwdefaults__
+    api_options.open_encoder = encoders["read_encoder"] = cache(api_options.open_encoder)
+    work = Work(options.corpora, options.validate, options.encoder, options.draws)
+    rows = (row for part in options.part or PARTS for row in getattr(work, part)())
+    print_table("No labels", ["Work", "Result"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Spherical k-means. The rows have unit length, or are zero."""
+
+import numpy as np
+
+from callclass.clustering.neighbours import nearest_centres
+from callclass.core.arrays import Floats, Ints, unit_rows
+from callclass.features.columns import group_sums
+
+MOST_ROUNDS = 10
+
+
+def kmeans(vectors: Floats, weights: Floats, count: int, seed: int) -> Ints:
+    """Each row's group. There must be `count` rows, and no group is left empty."""
+    founders = _spread_out(vectors, weights, count, np.random.default_rng(seed))
+    return settled(vectors, weights, vectors[founders], founders, MOST_ROUNDS)
+
+
+def settled(vectors: Floats, weights: Floats, centres: Floats, founders: Ints, rounds: int) -> Ints:
+    """Move rows to their nearest centres, and those to their rows. Founders are distinct rows."""
+    groups = np.full(len(vectors), -1)
+    for _ in range(rounds):
+        nearest = nearest_centres(vectors, centres)
+        # A group that has emptied gets its founder back, which may empty another.
+        while len(emptied := np.flatnonzero(np.bincount(nearest, minlength=len(centres)) == 0)):
+            nearest[founders[emptied]] = emptied
+        if np.array_equal(nearest, groups):
+            break
+        groups, centres = nearest, centres_of(vectors, weights, nearest)
+    return groups
+
+
+def centres_of(vectors: Floats, weights: Floats, groups: Ints) -> Floats:
+    return unit_rows(group_sums(vectors, groups, int(groups.max()) + 1, weights))
+
+
+def _spread_out(vectors: Floats, weights: Floats, count: int, random: np.random.Generator) -> Ints:
+    """k-means++: draw each row by its weight times its distance from those already drawn."""
+    # Rows of zeros are all alike, and would otherwise be far from everything for ever.
+    gaps = np.where(vectors.any(axis=1), 2.0, 1e-9)
+    drawn = np.empty(count, dtype=np.int64)
+    for place in range(count):
+        chances = np.cumsum(gaps * weights)
+        drawn[place] = row = np.searchsorted(chances, random.random() * chances[-1], side="right")
+        np.minimum(gaps, np.maximum(1 - vectors @ vectors[row], 1e-9), out=gaps)
+        gaps[row] = 0
+    return drawn

@@ -1,0 +1,167 @@
+"""Find the reasons in calls that have no labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from callclass.clustering.kmeans import centres_of
+from callclass.clustering.medoids import pick_typical
+from callclass.clustering.merging import find_groups
+from callclass.clustering.neighbours import neighbour_graph
+from callclass.clustering.text_vectors import text_vectors, with_encoder
+from callclass.core.arrays import Floats, Ints, look_up, pick, positions_of, row_blocks, unit_rows
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import counted, note
+from callclass.data.calls import Calls
+from callclass.data.dataset import Dataset, certain
+from callclass.features.columns import group_sums
+from callclass.learning.naming import name_groups
+from callclass.learning.needs import need_turns
+from callclass.learning.options import TrainingOptions
+from callclass.learning.sampling import Sample, sample_pool
+from callclass.learning.trainer import Trainer
+from callclass.model.model import Model
+from callclass.text.recipe import Recipe
+
+if TYPE_CHECKING:
+    from callclass.encoder.encoder import Encoder
+
+NOWHERE = -1
+MOST_TEXTS, MOST_WHOLE_CALLS = 12_000, 4000
+NEIGHBOURS = 10
+EXAMPLES, TEXTS_NAMED = 3, 300
+LEAST_LIKENESS = 0.1  # to its group's centre, for a call to fit there
+RELATED = 0.2  # the likeness to the need from which another turn is about it too
+LACKING, DOUBT_HOPS = 0.35, 3  # the model's doubt, among a call's neighbours too
+
+
+@dataclass(frozen=True)
+class Reason:
+    name: str
+    keywords: list[str]
+    calls: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Discovery:
+    reasons: list[Reason]  # the largest first
+    rest: Reason  # the calls that fit nowhere
+    _assign: Callable[[], Ints]
+
+    @cached_property
+    def reason_of_row(self) -> Ints:
+        """NOWHERE for a call that fits none, or that the model knows."""
+        return self._assign()
+
+
+def discover(
+    calls: Calls,
+    count: int | None = None,
+    model: Model | None = None,
+    encoder: "Encoder | None" = None,
+    seed: int = 0,
+    recipe: Recipe | None = None,
+) -> Discovery:
+    """With a model, only among the calls that it is unsure of."""
+    recipe = replace(recipe or Recipe(), ngrams=2, term_classes=None, memberships=None)
+    sample = sample_pool(
+        calls, recipe, (), seed, MOST_WHOLE_CALLS if calls.has_turns else MOST_TEXTS
+    )
+    if not len(sample):
+        raise CallclassError("there is no text, so there is nothing to discover")
+    if sample.share < 1:
+        looked_at = f"{sample.share * len(calls):,.0f} of {len(calls):,} rows"
+        note(f"looking at a random {looked_at}, so the numbers of calls are estimates")
+    chosen = calls.take(sample.rows)
+    texts, vectors = _needs(chosen, sample, recipe, seed)
+    if encoder:
+        vectors = with_encoder(vectors, encoder.encode(texts))
+    rows = np.arange(len(sample)) if model is None else _lacking(model, chosen, vectors)
+    groups = np.full(len(sample), NOWHERE)
+    if count and count > len(rows):
+        note(f"there are only {counted(len(rows), 'different text')} to make {count} reasons of")
+    if len(rows):
+        groups[rows] = _groups(vectors[rows], sample.counts[rows], count, seed)
+    volumes = np.bincount(groups[rows] + 1, sample.counts[rows], groups.max() + 2) / sample.share
+    members = [rows[groups[rows] == group] for group in range(NOWHERE, groups.max() + 1)]
+    random = np.random.default_rng(seed)
+    named = name_groups([pick(texts, random.permutation(own)[:TEXTS_NAMED]) for own in members[1:]])
+    rest, *reasons = (
+        Reason(
+            name, keywords, round(volume), pick(texts, _typical(vectors, sample.counts, own, seed))
+        )
+        for (name, keywords), volume, own in zip([("", []), *named], volumes, members, strict=True)
+    )
+    return Discovery(reasons, rest, lambda: _of_all_rows(calls, sample, groups, recipe, seed))
+
+
+def _needs(calls: Calls, sample: Sample, recipe: Recipe, seed: int) -> tuple[list[str], Floats]:
+    """What each caller wants, and its vector, to which other turns add if they are like it."""
+    if not calls.has_turns:
+        texts = calls.texts if any(calls.texts) else calls.as_texts()
+        return texts, text_vectors(sample.tokens, seed)
+    spoken, call_of_turn, _, _ = calls.by_turn()
+    distinct, numbers = spoken.distinct()
+    vectors, needs = text_vectors(distinct.tokens(recipe), seed)[numbers], need_turns(calls, recipe)
+    likeness = np.einsum("ij,ij->i", vectors, vectors[needs][call_of_turn])
+    sums = group_sums(vectors, call_of_turn, len(calls), np.maximum(likeness - RELATED, 0))
+    return pick(spoken.texts, needs), unit_rows(sums)
+
+
+def _lacking(model: Model, calls: Calls, vectors: Floats) -> Ints:
+    """A new reason is doubted throughout, though some of its calls pass for an old one."""
+    ranking, graph = model.rank(calls), neighbour_graph(vectors, NEIGHBOURS)
+    sureness = ranking.confidence / model.calibration.ceiling * ranking.familiar
+    is_known = (ranking.classes[:, 0] >= 0) & (ranking.classes[:, 0] != model.out_of_scope)
+    doubt = 1 - sureness * is_known
+    for _ in range(DOUBT_HOPS):
+        doubt = (doubt + graph @ doubt) / 2
+    return np.flatnonzero(doubt > LACKING)
+
+
+def _groups(vectors: Floats, counts: Floats, count: int | None, seed: int) -> Ints:
+    """Numbered from the largest. A text that many say must not make a reason by itself."""
+    weights = np.sqrt(counts)
+    graph = neighbour_graph(vectors, min(NEIGHBOURS, 1 + len(vectors) // 20))
+    groups = find_groups(vectors, graph, weights, count and min(count, len(vectors)), seed)
+    likeness = np.einsum("ij,ij->i", vectors, centres_of(vectors, weights, groups)[groups])
+    fits = likeness >= LEAST_LIKENESS
+    sizes = np.bincount(groups, counts * fits)
+    return np.where(fits, np.argsort(np.argsort(-sizes, kind="stable"))[groups], NOWHERE)
+
+
+def _typical(vectors: Floats, counts: Floats, rows: Ints, seed: int) -> Ints:
+    rows = np.random.default_rng(seed).permutation(rows)[:1000]
+    return rows[pick_typical(vectors[rows], np.sqrt(counts[rows]), EXAMPLES, seed)]
+
+
+def _of_all_rows(calls: Calls, sample: Sample, groups: Ints, recipe: Recipe, seed: int) -> Ints:
+    """A call outside the sample gets the group that a classifier of the sample gives it."""
+    sampled, model = positions_of(sample.tokens.strings()), None
+    reasons = np.full(len(calls), NOWHERE)
+    for block in row_blocks(len(calls), 100 if calls.has_turns else 10):
+        part = calls.take(np.arange(block.start, block.stop))
+        spelt = part.tokens(recipe).strings()
+        places = look_up(sampled, spelt)
+        reasons[block] = np.where(places >= 0, groups[places], NOWHERE)
+        others = np.array(
+            [row for row in np.flatnonzero(places < 0) if spelt[row].strip("? ")], int
+        )
+        if len(others):
+            model = model or _classifier(calls.take(sample.rows), groups + 1, recipe, seed)
+            scores = map(model.classifier.scores, model.blocks(part.take(others)))
+            reasons[block.start + others] = (
+                np.concatenate([own.argmax(axis=1) for own in scores]) - 1
+            )
+    return reasons
+
+
+def _classifier(calls: Calls, labels: Ints, recipe: Recipe, seed: int) -> Model:
+    names, weights = list(map(str, range(labels.max() + 1))), np.ones(len(labels))
+    targets = certain(labels, weights, len(names))
+    dataset = Dataset(calls, np.arange(len(calls)), names, labels, weights, targets)
+    return Trainer(dataset, TrainingOptions(recipe=recipe, calibrate=False, seed=seed)).model()

@@ -1,0 +1,40 @@
+"""A label says what its class is, so its words are one more example of it."""
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from callclass.core.arrays import pick
+from callclass.data.calls import Calls
+from callclass.data.dataset import Dataset
+from callclass.data.segments import joined
+from callclass.text.names import words_of_labels
+from callclass.text.recipe import Recipe
+from callclass.text.tokeniser import tokenise
+
+# A name counts half beside this many real rows of its class, and not at all beside four times that.
+HALF_FADED = 10
+MOST_TEXTS_READ = 20_000
+
+
+def with_names(dataset: Dataset, pool: Calls | None, recipe: Recipe) -> Dataset:
+    """The data set, and after it a row for each name. Those have no targets: none is held out."""
+    rows = np.bincount(dataset.labels, minlength=len(dataset.names))
+    if rows.min() >= 4 * HALF_FADED:
+        return dataset
+    texts = [t for own in (dataset.calls, pool or Calls([])) for t in own.texts[:MOST_TEXTS_READ]]
+    words = tokenise(texts)
+    spoken = dict(zip(words.words, np.bincount(words.ids).tolist(), strict=True))
+    spelt = words_of_labels(dataset.names, spoken)
+    named = np.flatnonzero(np.array(list(map(bool, spelt))) & (rows < 4 * HALF_FADED))
+    if not len(named):
+        return dataset
+    usual = np.median(dataset.weights) if len(dataset) else 1
+    no_targets = csr_array((len(named), dataset.targets.shape[1]))
+    return Dataset(
+        joined(dataset.calls, dataset.calls.made_of(pick(spelt, named), recipe)),
+        np.append(dataset.call_of_row, len(dataset.calls) + np.arange(len(named))),
+        dataset.names,
+        np.append(dataset.labels, named),
+        np.append(dataset.weights, usual / (1 + (rows[named] / HALF_FADED) ** 2)),
+        csr_array(vstack([dataset.targets, no_targets], format="csr")),
+    )
