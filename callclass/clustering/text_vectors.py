@@ -18,6 +18,7 @@ PIECE_LETTERS, STEM_LETTERS = 4, 5
 PIECE_DIMENSIONS, PHRASE_DIMENSIONS = 100, 150
 MOST_PIECES, MOST_PHRASES = 6_000, 12_000
 OWN_SHARE = 0.4
+DOUBTING_ROWS = 10  # rows of zeros in every mean, so that a rare word says little
 
 
 def text_vectors(tokens: Tokens, seed: int) -> Floats:
@@ -35,8 +36,22 @@ def text_vectors(tokens: Tokens, seed: int) -> Floats:
 
 def with_encoder(own: Floats, encoded: Floats) -> Floats:
     """Join an encoder's vectors to those of `text_vectors`, which know the callers' own jargon."""
-    centred = unit_rows(encoded - encoded.mean(axis=0))
-    return unit_rows(np.hstack([own * OWN_SHARE**0.5, centred * (1 - OWN_SHARE) ** 0.5]))
+    return unit_rows(np.hstack([own * OWN_SHARE**0.5, _centred(encoded) * (1 - OWN_SHARE) ** 0.5]))
+
+
+def with_company(vectors: Floats, tokens: Tokens) -> Floats:
+    """Add to each row's vector, for each of its tokens, the mean of the other rows that have it.
+
+    A word that comes whatever the row is about, such as a greeting, has a mean of nothing.
+    """
+    bags, vectors = incidence(tokens.bag()), _centred(vectors)
+    shares = 1 / (bags.sum(axis=0) + DOUBTING_ROWS)
+    company = bags @ ((bags.T @ vectors) * shares[:, None]) - (bags @ shares)[:, None] * vectors
+    return _centred(unit_rows(vectors + company))
+
+
+def _centred(vectors: Floats) -> Floats:
+    return unit_rows(vectors - vectors.mean(axis=0))
 
 
 def incidence(tokens: Tokens) -> Sparse:

@@ -11,13 +11,12 @@ from callclass.clustering.kmeans import centres_of
 from callclass.clustering.medoids import pick_typical
 from callclass.clustering.merging import find_groups
 from callclass.clustering.neighbours import neighbour_graph
-from callclass.clustering.text_vectors import text_vectors, with_encoder
-from callclass.core.arrays import Floats, Ints, look_up, pick, positions_of, row_blocks, unit_rows
+from callclass.clustering.text_vectors import text_vectors, with_company, with_encoder
+from callclass.core.arrays import Floats, Ints, look_up, pick, positions_of, row_blocks
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
-from callclass.features.columns import group_sums
 from callclass.learning.naming import name_groups
 from callclass.learning.needs import need_turns
 from callclass.learning.options import TrainingOptions
@@ -34,7 +33,6 @@ MOST_TEXTS, MOST_WHOLE_CALLS = 12_000, 4000
 NEIGHBOURS = 10
 EXAMPLES, TEXTS_NAMED = 3, 300
 LEAST_LIKENESS = 0.1  # to its group's centre, for a call to fit there
-RELATED = 0.2  # the likeness to the need from which another turn is about it too
 LACKING, DOUBT_HOPS = 0.35, 3  # the model's doubt, among a call's neighbours too
 
 
@@ -100,16 +98,14 @@ def discover(
 
 
 def _needs(calls: Calls, sample: Sample, recipe: Recipe, seed: int) -> tuple[list[str], Floats]:
-    """What each caller wants, and its vector, to which other turns add if they are like it."""
+    """What each caller wants, and its vector."""
     if not calls.has_turns:
         texts = calls.texts if any(calls.texts) else calls.as_texts()
         return texts, text_vectors(sample.tokens, seed)
-    spoken, call_of_turn, _, _ = calls.by_turn()
+    spoken, needs = calls.by_turn()[0], need_turns(calls, recipe)
     distinct, numbers = spoken.distinct()
-    vectors, needs = text_vectors(distinct.tokens(recipe), seed)[numbers], need_turns(calls, recipe)
-    likeness = np.einsum("ij,ij->i", vectors, vectors[needs][call_of_turn])
-    sums = group_sums(vectors, call_of_turn, len(calls), np.maximum(likeness - RELATED, 0))
-    return pick(spoken.texts, needs), unit_rows(sums)
+    vectors = text_vectors(distinct.tokens(recipe), seed)[numbers[needs]]
+    return pick(spoken.texts, needs), with_company(vectors, sample.tokens)
 
 
 def _lacking(model: Model, calls: Calls, vectors: Floats) -> Ints:
