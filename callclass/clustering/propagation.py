@@ -20,7 +20,7 @@ HOPS = 8
 NEIGHBOUR_SHARE = 0.85
 SHARPNESS = 14.0  # turns cosines into scores
 SIZING_SHARPER = 1.4  # vague beliefs would make every class look the same size
-HINT_SHARE = 0.7
+HINT_SHARE, HINTING_ROWS = 0.7, 4  # a classifier of fewer rows a class gets less say
 # A centre made of few examples lies further from its own class than one made of many.
 FEW_EXAMPLES_BONUS = 8.0
 # Noise alone spreads the log sizes of equal classes by EVEN. Real skew spreads them further.
@@ -56,7 +56,8 @@ def propagate(rows: Neighbourhood, labels: Ints, hints: Floats) -> Floats:
     class_count = hints.shape[1]
     known = np.flatnonzero(labels != UNLABELLED)
     to_examples, bonus = likeness(rows.vectors, labels, class_count)
-    fixed = (HINT_SHARE * hints + bonus).astype(np.float32)
+    hint_share = HINT_SHARE * min(1, len(known) / class_count / HINTING_ROWS) ** 0.5
+    fixed = (hint_share * hints + bonus).astype(np.float32)
     sizes = _Sizes(
         np.where(labels == UNLABELLED, rows.calls, 0),
         np.bincount(labels[known], rows.calls[known], class_count).astype(np.float64),

@@ -134,9 +134,8 @@ def test_every_command_takes_calls_with_lists(of_calls):
     assert "remote_not_working" in run("report", stdin=done.data).out
     assert "one label a call" in refusal("train", "-a", "c45", "calls")
     Path("live").write_text(jsonl(LIVE))
-    shell(
-        "callclass-retrain -f micro_f1=0.85 m live calls; callclass-retrain -f accuracy=0.8 m live calls"
-    )
+    shell("callclass-retrain -f micro_f1=0.85 m live calls")
+    shell("callclass-retrain -f accuracy=0.8 m live calls")
 
 
 def test_audit_finds_a_missing_label():
@@ -264,7 +263,8 @@ def test_a_surer_hypothesis_weighs_more(model):
 def test_the_stages_agree(options, calls):
     Path("calls").write_text(jsonl(calls))
     shell(f"""callclass train {options} calls -o direct
-        callclass preprocess {options} calls | callclass featurize | tee staged | callclass train -o chained""")
+        callclass preprocess {options} calls | callclass featurize > staged
+        callclass train -o chained < staged""")
     assert Path("direct").read_bytes() == Path("chained").read_bytes()
     raw, staged = (run("predict", "-m", "direct", name) for name in ("calls", "staged"))
     assert raw.column("confidence") == staged.column("confidence")
