@@ -150,10 +150,6 @@ def one_label(bench):
     runs = [bench.predictions(seeds, "--unlabelled", bench.pool) for seeds in bench.seeds]
     yield "1 a class + pool", fmean(map(accuracy, runs))
     yield "  calibration error", fmean(map(calibration_error, runs))
-    yield "  worst calibration error", max(map(calibration_error, runs))
-    accepted = [row for rows in runs for row in rows if row["decision"] == "accept"]
-    yield "  accepted", 100 * len(accepted) / sum(map(len, runs))
-    yield "  precision of those", accuracy(accepted)
 
 
 def more_labels(bench):

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from callclass.core.errors import CallclassError
     from callclass.model.model import Model, Prediction
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CallclassError", "Model", "Prediction", "load", "train"]
 
 # Every command imports this file first, and most need none of these.

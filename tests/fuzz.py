@@ -20,6 +20,7 @@ import click
 import numpy as np
 import stand_in
 import transcript_samples
+from model_files import write_model
 
 from callclass.cli.convert import FORMATS
 from callclass.cli.main import callclass
@@ -29,7 +30,6 @@ from callclass.records import blocks
 
 MODELS = sorted((Path(__file__).parent / "models").glob("*.model"))
 DEFAULT_MODEL = next(path for path in MODELS if path.stem == "1-subword")
-NEWEST_FORMAT = container.FORMAT_VERSION
 EVERY_COLUMN = "--top", 2, "--explain", "--jobs", 1
 SAMPLES = [
     b"no picture\n\nmy bill?\n",
@@ -144,7 +144,6 @@ def try_transcripts(chance, folder):
 
 def try_models(chance, folder):
     """The checksum stops blind changes, so these are made inside it."""
-    container.FORMAT_VERSION = NEWEST_FORMAT
     version, header, arrays = container.read_container(str(chance.choice(MODELS)))
     for _ in range(chance.randint(1, 2)):
         if chance.random() < 0.3:
@@ -166,9 +165,7 @@ def try_models(chance, folder):
             )
         arrays[name] = array
     path = folder / "model"
-    container.FORMAT_VERSION = version  # which the writer stamps on the file
-    with path.open("wb") as file:
-        container.write_container(file, header, arrays)
+    write_model(path, version, header, arrays)
     yield path
     (folder / "calls").write_text("no picture at all\n\nmy bill is wrong\nzzz\n")
     command("predict", "-m", path, *EVERY_COLUMN, folder / "calls", "-o", os.devnull)

@@ -189,7 +189,8 @@ def message_of(mistake):
     [
         ({"texts": "no picture"}, "`texts`"),
         ({"texts": ["a", None]}, "`texts`"),
-        ({"texts": ["", " "]}, "every text"),
+        ({"texts": ["", " "], "names": False}, "every text"),
+        ({"texts": [""] * 3, "labels": ["bill", "bill", "picture"]}, "every text"),
         ({"labels": ["tv"]}, "`labels`"),
         ({"labels": "ab"}, "`labels`"),
         ({"labels": [{"a": 1}, "b"]}, "`labels`"),

@@ -15,6 +15,7 @@ from callclass.classifiers.base import Classifier, Dimensions, Examples
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Floats, Ints, Sparse
 from callclass.core.feedback import track
+from callclass.core.rounding import rounded
 from callclass.core.softmax import ABSENT
 from callclass.core.stored import Arrays, Stored
 from callclass.features.subwords import SubwordView, for_size
@@ -111,12 +112,8 @@ class SubwordMaxEnt(Classifier):
             table.weights *= (MARGIN[1] / margin) ** 0.5
         bias.weights[0, examples.class_weights() == 0] = ABSENT
         known = features.view.spellings
-        return cls(
-            terms.weights,
-            known @ letters.weights,
-            letters.weights[known.shape[0] :],
-            bias.weights[0],
-        )
+        tables = terms.weights, known @ letters.weights, letters.weights[known.shape[0] :]
+        return cls(rounded(tables[0]), rounded(tables[1]), rounded(tables[2]), bias.weights[0])
 
 
 class _Adagrad:

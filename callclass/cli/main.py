@@ -36,30 +36,33 @@ from callclass.core import feedback
 from callclass.core.errors import CallclassError
 from callclass.core.parallel import own_process
 
-COMMANDS = (
-    convert.convert,
-    preprocess.preprocess,
-    featurize.featurize,
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    calibrate.calibrate,
-    cluster_terms.cluster_terms,
-    split.split,
-    compare.compare,
-    stats.stats,
-    audit.audit,
-    discover.discover,
-    suggest.suggest,
-    inspect.inspect,
-    plot.plot,
-    report.report,
-)
+JOBS = {
+    "Core commands": [
+        preprocess.preprocess,
+        featurize.featurize,
+        train.train,
+        predict.predict,
+        evaluate.evaluate,
+        cluster_terms.cluster_terms,
+    ],
+    "Prepare the data": [convert.convert, split.split, stats.stats, audit.audit],
+    "Start with no labels": [discover.discover, suggest.suggest],
+    "Choose and tune a model": [compare.compare, calibrate.calibrate, inspect.inspect],
+    "Show the results": [report.report, plot.plot],
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for job, commands in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(f"{own.name:{width}}", own.get_short_help_str(80)) for own in commands]
+                )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name == "label-folder":  # a script's body, which is listed nowhere
@@ -84,7 +87,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=COMMANDS,
+    commands=[command for own in JOBS.values() for command in own],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     epilog=examples(
         "callclass train calls.tsv -o calls.model",
@@ -94,7 +97,7 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def callclass() -> None:
-    """Sort short caller utterances into call reasons.
+    """Sort calls and caller utterances into call reasons.
 
     Each command reads the files it is given, else stdin, as TSV, JSONL, CSV or plain lines.
     It writes to stdout, else to -o FILE.

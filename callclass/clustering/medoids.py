@@ -35,7 +35,8 @@ def pick_typical(vectors: Floats, weights: Floats, count: int, seed: int) -> Int
     gains = (likeness @ weights).astype(np.float64)
     picks = np.empty(count, dtype=np.int64)
     for place in range(count):
-        picks[place] = pick = gains.argmax()
+        # Two rows that cover only each other tie, and rounding must not choose between them.
+        picks[place] = pick = (gains >= gains.max() - 1e-4).argmax()
         gains[pick] = -np.inf
         nearer = np.flatnonzero(likeness[pick] > covered)
         for block in row_blocks(len(nearer), size):

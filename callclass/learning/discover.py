@@ -15,6 +15,7 @@ from callclass.clustering.text_vectors import text_vectors, with_company, with_e
 from callclass.core.arrays import Floats, Ints, look_up, pick, positions_of, row_blocks
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
+from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
 from callclass.learning.naming import name_groups
@@ -56,6 +57,7 @@ class Discovery:
         return self._assign()
 
 
+@one_blas_thread()
 def discover(
     calls: Calls,
     count: int | None = None,

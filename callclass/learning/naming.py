@@ -17,7 +17,8 @@ STEM_LETTERS = 4
 LONGEST_RUN = 10  # characters of a script without spaces
 # Beyond the stop list: these frame a request, and never name it.
 _FRAMES = """hi hello hey yes yeah no ok okay want wanted need needed know tell get got help how
-what what's why when where who wondering calling trying see look make sure able thanks thank one"""
+what what's why when where who wondering calling trying see look make sure able thanks thank one
+don't can't won't"""
 _DULL = STOP_LISTS["spoken"] | set(_FRAMES.split())
 
 

@@ -43,20 +43,17 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
     calls, *pools = masked(options.recipe, dataset.calls, *[] if pool is None else [pool])
     dataset = dataset.with_calls(calls).without_copies()
     learns_names = options.names and implementation(options.settings.name).learns_names
-    if not len(dataset.calls.words().ids):  # a list of reasons
+    if not len(dataset.calls.words().ids):
+        if not learns_names or dataset.lists or class_rows.max() > 1:
+            raise CallclassError(
+                "every text is empty; only subword can learn from a list of reasons, by their names"
+            )
         dataset, class_rows = dataset.take(np.zeros(0, dtype=np.int64)), 0 * class_rows
     ceiling = ceiling_for(np.bincount(dataset.as_labels().strata()))
     if learns_names and not dataset.lists:
         dataset = with_names(dataset, next(iter(pools), None), options.recipe)
     if not len(dataset):
-        raise CallclassError(
-            "every text is empty, and "
-            + (
-                "the labels have no words"
-                if learns_names
-                else "only subword learns from the labels' names"
-            )
-        )
+        raise CallclassError("every text is empty, and the labels have no words")
     if unnamed := pick(dataset.names, np.flatnonzero(dataset.class_rows() == 0)):
         note(f"{listed(unnamed)} can never be predicted, with no example and no words")
     if pools:

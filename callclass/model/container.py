@@ -1,4 +1,4 @@
-"""The model file: a version line, a line of JSON, plain arrays, and a checksum. No pickles."""
+"""The model file: a version line, a line of JSON, arrays under zlib, and a checksum. No pickles."""
 
 import json
 import math
@@ -8,8 +8,10 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from callclass.core.arrays import Array
 from callclass.core.errors import CallclassError
 from callclass.core.files import Sink, input_name, open_input, reading
+from callclass.core.rounding import from_bytes, to_bytes
 from callclass.core.stored import Arrays, DamageError, require
 
 FORMAT_VERSION = 2
@@ -19,25 +21,37 @@ Entry = TypeVar("Entry")
 _MAGIC = b"callclass model "
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 4
+_MOST_EXPANSION = 50  # so that a small file cannot ask for much memory
 _TYPES = ("<f4", "<f8", "|i1", "<i2", "<i4", "<i8", "|u1", "<u8")
 
 
 def write_container(sink: Sink, header: Mapping[str, Any], arrays: Arrays) -> None:
-    arrays = {n: np.asarray(a, a.dtype.newbyteorder("<"), order="C") for n, a in arrays.items()}
-    listing = [[name, array.dtype.str, array.shape] for name, array in arrays.items()]
+    listing, pieces = [], []
+    for name, array in arrays.items():
+        step, packed = _packed(np.asarray(array, array.dtype.newbyteorder("<"), order="C"))
+        listing.append([name, packed.dtype.str, array.shape, *([step] if step else [])])
+        pieces += [packed.reshape(-1).view(np.uint8), np.zeros(-packed.nbytes % _ALIGNMENT, "u1")]
     description = json.dumps({**header, "arrays": listing}, allow_nan=False)
-    pieces = [memoryview(b"%s%d\n%s\n" % (_MAGIC, FORMAT_VERSION, description.encode()))]
-    pieces += [array.reshape(-1).view(np.uint8).data for array in arrays.values()]
-    checksum = 0
-    for piece in pieces:
-        for data in piece, bytes(-len(piece) % _ALIGNMENT):
-            sink.write(data)
-            checksum = zlib.crc32(data, checksum)
-    sink.write(checksum.to_bytes(_CHECKSUM_BYTES, "little"))
+    head = b"%s%d\n%s\n" % (_MAGIC, FORMAT_VERSION, description.encode())
+    # Runs of zeros are nearly all that there is to gain, and finding only those is quick.
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    body = b"".join([*(packer.compress(piece.data) for piece in pieces), packer.flush()])
+    body = body.ljust(sum(map(len, pieces)) // _MOST_EXPANSION + 1, b"\0")
+    content = head + bytes(-len(head) % _ALIGNMENT) + body
+    sink.write(content + zlib.crc32(content).to_bytes(_CHECKSUM_BYTES, "little"))
+
+
+def _packed(array: Array) -> tuple[float, Array]:
+    """A step and its multiples, if a table of weights loses nothing by that."""
+    if array.dtype == np.float32 and array.ndim == 2:
+        step, multiples = to_bytes(array)
+        if np.array_equal(from_bytes(step, multiples), array):
+            return step, multiples
+    return 0, array
 
 
 def read_container(path: str) -> tuple[int, Header, Arrays]:
-    """Its version and content. The arrays are views of its bytes, so no header can claim more."""
+    """Its version and content."""
     # One open and one pass: a model that is replaced meanwhile is still read whole.
     with open_input(path) as file, reading(path):
         first_line = file.readline(len(_MAGIC) + 10)
@@ -53,19 +67,37 @@ def read_container(path: str) -> tuple[int, Header, Arrays]:
         header = json.loads(description)
     except (ValueError, RecursionError):
         raise DamageError("its header is not JSON") from None
+    return version, header, _arrays(entry(header, "arrays", list), _expanded(body, version))
+
+
+def _expanded(body: memoryview, version: int) -> memoryview:
+    if version == 1:
+        return body
+    unpacker = zlib.decompressobj()
+    try:
+        expanded = unpacker.decompress(body, _MOST_EXPANSION * len(body) + 1)
+    except zlib.error:
+        raise DamageError("its arrays do not expand") from None
+    require(unpacker.eof, "its arrays expand too far")
+    return memoryview(expanded)
+
+
+def _arrays(listings: list[Any], body: memoryview) -> Arrays:
+    """They are made of the body's bytes, so no header can claim more."""
     arrays, position = {}, 0
-    for listing in entry(header, "arrays", list):
-        require(
-            type(listing) is list and list(map(type, listing)) == [str, str, list], "a bad array"
-        )
-        name, kind, shape = listing
+    for listing in listings:
+        types = list(map(type, listing)) if type(listing) is list else []
+        require(types in ([str, str, list], [str, str, list, float]), "a bad array")
+        name, kind, shape, *step = listing
         is_shape = len(shape) < 5 and all(type(n) is int and 0 <= n < 1 << 31 for n in shape)
         require(kind in _TYPES and is_shape, "a bad array")
+        require(not step or (kind == "|i1" and 0 < step[0] < 1e30), "a bad array")
         size = math.prod(shape) * np.dtype(kind).itemsize
         require(position + size <= len(body), "it is shorter than its header says")
-        arrays[name] = np.frombuffer(body[position : position + size], kind).reshape(shape)
+        array = np.frombuffer(body[position : position + size], kind).reshape(shape)
+        arrays[name] = from_bytes(step[0], array) if step else array
         position += size + -size % _ALIGNMENT
-    return version, header, arrays
+    return arrays
 
 
 def entry(header: object, name: str, kind: type[Entry]) -> Entry:

@@ -47,4 +47,7 @@ def _cut(word: str, spoken: Mapping[str, float], total: float) -> list[str]:
                 continue
             ways.append((best[start][0] + cost, [*best[start][1], part]))
         best.append(min(ways, default=(math.inf, [word])))
-    return best[-1][1] if best[-1][0] < math.inf else [word]
+    parts = best[-1][1]
+    # Otherwise it is likelier one rare word, such as "not-ificati-on".
+    known = [part for part in parts if part in spoken]
+    return parts if known == parts or sum(len(part) > 2 for part in known) > 1 else [word]

@@ -1,4 +1,3 @@
-import json
 import re
 import resource
 import zlib
@@ -7,21 +6,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import KEPT, SEEDS, needs_encoder, read_rows, refusal, run
+from model_files import sealed, write_model
 
 from callclass.classifiers.registry import ALGORITHMS
 from callclass.core.errors import CallclassError
-from callclass.core.files import open_output
+from callclass.core.rounding import rounded
 from callclass.encoder.location import locate
-from callclass.model import container
-from callclass.model.container import FORMAT_VERSION, read_container, write_container
+from callclass.model.container import FORMAT_VERSION, read_container
 from callclass.model.loading import read_model
 
 
-def sealed(header):
-    """A file with a right checksum and nothing but this header."""
-    body = b"callclass model %d\n" % FORMAT_VERSION + json.dumps(header).encode() + b"\n"
-    body += bytes(-len(body) % 64)
-    return body + zlib.crc32(body).to_bytes(4, "little")
+def bare(header, body=b""):
+    return sealed(FORMAT_VERSION, header, zlib.compress(body, 1))
 
 
 @pytest.mark.parametrize(
@@ -34,17 +30,29 @@ def sealed(header):
         (lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:], "damaged"),
         (lambda data: re.sub(rb"\d+", b"9", data, count=1), "upgrade callclass"),
         (
-            lambda data: sealed({"arrays": [["w", "<f4", [10**6, 10**6]]]}),
+            lambda data: bare({"arrays": [["w", "<f4", [10**6, 10**6]]]}),
             "shorter than its header",
         ),
-        (lambda data: sealed({"arrays": [["w", "|O", [1]]]}), "damaged"),
-        (lambda data: sealed([]), "damaged"),
+        (lambda data: bare({"arrays": [["w", "|O", [1]]]}), "damaged"),
+        (lambda data: bare([]), "damaged"),
+        (lambda data: bare({"arrays": [["w", "|i1", [1 << 24]]]}, bytes(1 << 24)), "too far"),
+        (lambda data: sealed(FORMAT_VERSION, {"arrays": []}, b"no zlib"), "do not expand"),
     ],
 )
 def test_a_wrong_file_is_refused_in_one_line_and_little_memory(model, spoil, expected):
     Path("m").write_bytes(spoil(model.read_bytes()))
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))}
     assert expected in refusal("predict", "-m", "m", stdin="hello\n", **limit)
+
+
+def test_saving_loses_nothing_and_weights_take_a_byte_or_less():
+    chance = np.random.default_rng(0)
+    exact = chance.standard_normal((1000, 50), dtype=np.float32)
+    for array, most in (exact, 4.1), (rounded(exact), 1), (0 * exact, 0.03), (exact[:0], 1):
+        write_model("m", FORMAT_VERSION, {}, {"w": array})
+        assert np.array_equal(read_container("m")[2]["w"], array)
+        assert Path("m").stat().st_size < most * exact.size
+    assert np.abs(rounded(exact) - exact).max() < np.abs(exact).max() / 253
 
 
 def test_a_model_can_be_gzipped_or_piped(model):
@@ -55,19 +63,19 @@ def test_a_model_can_be_gzipped_or_piped(model):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("version", [1, FORMAT_VERSION])
-def test_a_missing_or_misshapen_array_is_refused(algorithm, version, monkeypatch):
+def test_a_missing_or_misshapen_array_is_refused(algorithm, version):
     path = KEPT / f"1-{'encoder' if algorithm == 'blend' else algorithm}.model"
     if version > 1:
         read_model(str(path)).save("newer")
         path = "newer"
     _, header, arrays = read_container(str(path))
-    monkeypatch.setattr(container, "FORMAT_VERSION", version)
+    write_model("m", version, header, arrays)
+    read_model("m")
     # A model need have no pairs, and a later round of boosting may share the first's arrays.
     for name in (name for name in arrays if not re.search("grams2|classifier/[1-9]", name)):
         rest = {key: array for key, array in arrays.items() if key != name}
         for changed in rest, {**arrays, name: np.zeros((2, 2, 2, 2), arrays[name].dtype)}:
-            with open_output("m") as sink:
-                write_container(sink, header, changed)
+            write_model("m", version, header, changed)
             with pytest.raises(CallclassError, match="damaged"):
                 read_model("m")
 
@@ -75,12 +83,10 @@ def test_a_missing_or_misshapen_array_is_refused(algorithm, version, monkeypatch
 @pytest.mark.parametrize(
     "change", [lambda idf: idf + np.float32(3e38), lambda idf: idf.astype("f2")]
 )
-def test_numbers_that_no_training_gives_are_refused(change, monkeypatch):
+def test_numbers_that_no_training_gives_are_refused(change):
     _, header, arrays = read_container(str(KEPT / "1-subword.model"))
-    monkeypatch.setattr(container, "FORMAT_VERSION", 1)
     name = "features/subwords/term_idf"
-    with open_output("m") as sink:
-        write_container(sink, header, {**arrays, name: change(arrays[name])})
+    write_model("m", 1, header, {**arrays, name: change(arrays[name])})
     assert "damaged" in refusal("predict", "-m", "m", stdin="no picture\n")
 
 

@@ -1,0 +1,170 @@
+"""discover, and learning from the labels' names. Floors are near the measured figures."""
+
+import json
+import random
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import CALLS, SEEDS, TEST, accuracy_of, corpus, read_rows, refusal, run, table
+from scipy.optimize import linear_sum_assignment
+
+import callclass
+from callclass.clustering.merging import merged
+from callclass.learning import discover
+from callclass.text.names import words_of_labels
+
+NEEDS = {
+    "card": ["lost my card", "card was stolen", "card is lost", "stolen card", "lost card again"],
+    "bill": ["pay my bill", "bill payment is due", "pay the bill", "bill is due", "bill payment"],
+    "move": ["moving house", "new address for my house", "moving address", "new house address"],
+}
+OPENINGS = ["", "hello", "um", "yes hi", "so", "well"]
+ENDINGS = ["", "please", "today", "thanks", "now"]
+
+
+def made_up(sizes):
+    chance = random.Random(0)
+    return [
+        (label, " ".join(map(chance.choice, (OPENINGS, NEEDS[label], ENDINGS))).strip())
+        for label, size in zip(NEEDS, sizes, strict=True)
+        for _ in range(size)
+    ]
+
+
+def matched(rows):
+    """Accuracy by the best one-to-one matching. A row that fits nowhere is wrong."""
+    pairs = Counter((row["discovered"], row["label"]) for row in rows if row["discovered"])
+    found, true = (sorted({pair[side] for pair in pairs}) for side in (0, 1))
+    counts = np.array([[pairs[group, label] for label in true] for group in found])
+    return counts[linear_sum_assignment(-counts)].sum() / len(rows)
+
+
+@pytest.fixture
+def pool():
+    Path("pool").write_text(table("label text", [*made_up([150, 90, 60]), ("", "zzyzx")]))
+    return Path("pool")
+
+
+def test_the_sheet_has_true_volumes_and_trains_a_router(pool):
+    run("discover", "-n", 3, pool, "-o", "sheet.tsv")
+    *sheet, stray = read_rows(Path("sheet.tsv"))
+    assert list(stray) == ["label", "calls", "share", "keywords", "text"]
+    assert (stray["label"], stray["text"]) == ("", "zzyzx")
+    assert [int(row["calls"]) for row in sheet] == [150] * 3 + [90] * 3 + [60] * 3
+    assert float(sheet[0]["share"]) == pytest.approx(150 / 301, abs=1e-4)
+    for row, word in zip(sheet[::3], ["card", "bill", "house"], strict=True):
+        assert word in row["label"].split("_") and word in row["keywords"].split()
+    run("train", "sheet.tsv", "--unlabelled", pool, "-o", "m")
+    answer = run("predict", "-m", "m", stdin="somebody has stolen my card\n").rows[0]
+    assert answer["predicted"] == sheet[0]["label"]
+
+
+def test_rows_keep_their_columns_and_order(pool):
+    rows = run("discover", "-n", 3, "--table", "rows", pool).rows
+    assert matched(rows) == 300 / 301 and rows[-1]["discovered"] == ""
+    assert [{"label": row["label"], "text": row["text"]} for row in rows] == read_rows(pool)
+
+
+def test_a_sample_gives_scaled_volumes_and_still_labels_every_row(monkeypatch):
+    monkeypatch.setattr(discover, "MOST_TEXTS", 200)
+    labels, texts = zip(*made_up([1500, 900, 600]), strict=True)
+    found = discover.discover(discover.Calls(list(texts)), 3)
+    assert [reason.calls for reason in found.reasons] == pytest.approx([1500, 900, 600], rel=0.25)
+    assert found.reason_of_row.tolist() == list(map(list(NEEDS).index, labels))
+
+
+def test_whole_calls_go_by_the_need():
+    chance = random.Random(0)
+
+    def call(label, need):
+        said = [
+            chance.choice(["good morning how are you doing", "hello can you hear me all right"]),
+            f"my account number is {chance.randrange(10**8)}",
+            need,
+            chance.choice(["goodbye then", "great have a lovely afternoon"]),
+        ]
+        turns = [{"speaker": "caller", "text": text} for text in said]
+        return json.dumps({"label": label, "turns": turns}) + "\n"
+
+    calls = "".join(call(*row) for row in made_up([80, 60, 40]))
+    assert matched(run("discover", "-n", 3, "--table", "rows", stdin=calls).rows) > 0.97
+    assert not any("account" in row["text"] for row in run("discover", stdin=calls).rows)
+
+
+def test_a_model_leaves_only_what_it_lacks(model):
+    known = [(row["label"], row["text"]) for row in read_rows(TEST)]
+    new = [("new", f"{a} {b} zebra {c}") for a in OPENINGS for b in "xy" for c in ("fur", "hay")]
+    sheet = run("discover", "-m", model, stdin=table("label text", known + new)).rows
+    assert any("zebra" in row["label"] and int(row["calls"]) >= len(new) for row in sheet)
+    assert sum({row["label"]: float(row["share"]) for row in sheet}.values()) < 0.35
+
+
+def test_names_and_keywords_hold_nothing_private():
+    texts = [f"{opening} refund 4111111111111111 to jo@example.org" for opening in OPENINGS]
+    for row in run("discover", stdin="\n".join(texts)).rows:
+        assert not any(part in row["label"] + row["keywords"] for part in ("411", "jo", "example"))
+
+
+@pytest.mark.parametrize("texts", [["one"], ["same"] * 9, ["a", "b", "c"], ["?", "x y"]])
+def test_tiny_pools_lose_no_row(texts):
+    for count in [], ["-n", 5]:
+        rows = run("discover", "--table", "rows", *count, stdin="\n".join(texts)).rows
+        assert [row["text"] for row in rows] == texts
+
+
+@pytest.mark.parametrize("guess", ["cluster", "topics"])
+def test_other_words_for_it_point_to_it(guess):
+    assert "'discover'" in refusal(guess, status=2)
+
+
+def test_merging_takes_the_cheapest_pair_and_spares_large_groups():
+    means = np.array([[0.0], [1.0], [2.1], [3.3]])
+    sizes = np.array([100.0, 100, 1, 1])
+    # The costs are 1 x 50 ** 0.5, 1.21 x 0.99 ** 0.5 and 1.44 x 0.5 ** 0.5.
+    assert merged(means * sizes[:, None], sizes, 3).tolist() == [0, 1, 2, 2]
+
+
+def test_the_words_of_labels():
+    spoken = dict.fromkeys(["book", "flight", "card", "pin", "not", "on"], 5)
+    words = {
+        "card_arrival": "card arrival",
+        "CheckAccountBalance": "check account balance",
+        "change-PIN": "change pin",
+        "bookflight": "book flight",
+        "notification": "notification",
+        "C17": "",
+        "42": "",
+    }
+    assert words_of_labels(list(words), spoken) == list(words.values())
+
+
+def test_names_help_and_codes_do_nothing():
+    seeds = table("label text", [("LostCard", "it has gone"), ("pay_bill", "lost track of it")])
+    for options, expected in ([], "LostCard"), (["--no-names"], "pay_bill"):
+        run("train", *options, "-o", "m", stdin=seeds)
+        assert run("predict", "-m", "m", stdin="lost card\n").rows[0]["predicted"] == expected
+    coded = table("label text", ((f"C{n}", row["text"]) for n, row in enumerate(read_rows(SEEDS))))
+    assert run("train", stdin=coded).data == run("train", "--no-names", stdin=coded).data
+    papers = ["train", SEEDS, "-a", "naive-bayes"]
+    assert run(*papers).data == run(*papers, "--no-names").data
+
+
+def test_a_list_of_reasons_is_enough_to_start():
+    rows = read_rows(CALLS)
+    reasons, texts = sorted({row["label"] for row in rows}), [row["text"] for row in rows]
+    Path("reasons").write_text("\n".join(["label", *reasons]))
+    Path("pool").write_text("\n".join(texts))
+    run("train", "reasons", "--unlabelled", "pool", "-o", "m")
+    assert accuracy_of(callclass.load("m")) > 0.45
+    answers = run("predict", "-m", "m", TEST).rows
+    assert "accept" not in {row["decision"] for row in answers}
+    callclass.train(None, reasons, unlabelled=texts).save("same")
+    assert Path("same").read_bytes() == Path("m").read_bytes()
+    refusal("train", "reasons", "--no-names")
+
+
+def test_on_a_corpus():
+    rows = run("discover", "--table", "rows", corpus("natcs-insurance") / "turns.tsv").rows
+    assert matched(rows) > 0.77
