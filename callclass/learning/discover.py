@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from callclass.clustering.kmeans import centres_of
 from callclass.clustering.medoids import pick_typical
 from callclass.clustering.merging import find_groups
 from callclass.clustering.neighbours import neighbour_graph
 from callclass.clustering.text_vectors import text_vectors, with_company, with_encoder
-from callclass.core.arrays import Floats, Ints, look_up, pick, positions_of, row_blocks
+from callclass.core.arrays import Floats, Ints, look_up, pick, positions_of, row_blocks, unit_rows
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
+from callclass.features.columns import group_sums
 from callclass.learning.naming import name_groups
 from callclass.learning.needs import need_turns
 from callclass.learning.options import TrainingOptions
@@ -33,7 +33,7 @@ NOWHERE = -1
 MOST_TEXTS, MOST_WHOLE_CALLS = 12_000, 4000
 NEIGHBOURS = 10
 EXAMPLES, TEXTS_NAMED = 3, 300
-LEAST_LIKENESS = 0.1  # to its group's centre, for a call to fit there
+LEAST_LIKENESS = 0.25  # to the rest of its group, for a call to fit there
 LACKING, DOUBT_HOPS = 0.35, 3  # the model's doubt, among a call's neighbours too
 
 
@@ -113,7 +113,8 @@ def _needs(calls: Calls, sample: Sample, recipe: Recipe, seed: int) -> tuple[lis
 def _lacking(model: Model, calls: Calls, vectors: Floats) -> Ints:
     """A new reason is doubted throughout, though some of its calls pass for an old one."""
     ranking, graph = model.rank(calls), neighbour_graph(vectors, NEIGHBOURS)
-    sureness = ranking.confidence / model.calibration.ceiling * ranking.familiar
+    known = np.concatenate([features.known for features in model.blocks(calls)])
+    sureness = ranking.confidence / model.calibration.ceiling * known**2
     is_known = (ranking.classes[:, 0] >= 0) & (ranking.classes[:, 0] != model.out_of_scope)
     doubt = 1 - sureness * is_known
     for _ in range(DOUBT_HOPS):
@@ -126,8 +127,8 @@ def _groups(vectors: Floats, counts: Floats, count: int | None, seed: int) -> In
     weights = np.sqrt(counts)
     graph = neighbour_graph(vectors, min(NEIGHBOURS, 1 + len(vectors) // 20))
     groups = find_groups(vectors, graph, weights, count and min(count, len(vectors)), seed)
-    likeness = np.einsum("ij,ij->i", vectors, centres_of(vectors, weights, groups)[groups])
-    fits = likeness >= LEAST_LIKENESS
+    others = group_sums(vectors, groups, groups.max() + 1, weights)[groups] - vectors
+    fits = np.einsum("ij,ij->i", vectors, unit_rows(others)) >= LEAST_LIKENESS
     sizes = np.bincount(groups, counts * fits)
     return np.where(fits, np.argsort(np.argsort(-sizes, kind="stable"))[groups], NOWHERE)
 

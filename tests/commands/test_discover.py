@@ -7,7 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CALLS, SEEDS, TEST, accuracy_of, corpus, read_rows, refusal, run, table
+from harness import (
+    CALLS,
+    EXAMPLES,
+    SEEDS,
+    TEST,
+    accuracy_of,
+    corpus,
+    read_rows,
+    refusal,
+    run,
+    table,
+)
 from scipy.optimize import linear_sum_assignment
 
 import callclass
@@ -94,11 +105,9 @@ def test_whole_calls_go_by_the_need():
 
 
 def test_a_model_leaves_only_what_it_lacks(model):
-    known = [(row["label"], row["text"]) for row in read_rows(TEST)]
-    new = [("new", f"{a} {b} zebra {c}") for a in OPENINGS for b in "xy" for c in ("fur", "hay")]
-    sheet = run("discover", "-m", model, stdin=table("label text", known + new)).rows
-    assert any("zebra" in row["label"] and int(row["calls"]) >= len(new) for row in sheet)
-    assert sum({row["label"]: float(row["share"]) for row in sheet}.values()) < 0.35
+    sheet = run("discover", "-m", model, EXAMPLES / "day.jsonl").rows
+    assert any("mobile" in row["label"] and 14 < row["calls"] < 25 for row in sheet[:6])
+    assert sum({row["label"]: row["share"] for row in sheet}.values()) < 0.25
 
 
 def test_names_and_keywords_hold_nothing_private():
