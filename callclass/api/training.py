@@ -12,6 +12,7 @@ from callclass.classifiers.registry import DEFAULT_ALGORITHM
 from callclass.core.arrays import Floats
 from callclass.core.errors import UsageError
 from callclass.data.dataset import Dataset
+from callclass.data.label_map import GivenMap, LabelMap
 from callclass.data.labels import Labels
 from callclass.data.values import Call, Label, as_calls, as_cells
 from callclass.learning import training
@@ -38,6 +39,7 @@ def train(
     alternatives: str | None = None,
     context_column: str | Iterable[str] = (),
     label_separator: str | None = None,
+    label_map: GivenMap | None = None,
     lemmatize: str | None = None,
     stopwords: str | os.PathLike[str] | None = None,
     stem: str | None = None,
@@ -52,6 +54,7 @@ def train(
     calls, names = as_calls(texts, parts, "texts"), as_cells(labels)
     if len(names) != len(calls):
         raise UsageError(f"there are {len(calls):,} `texts` but {len(names):,} `labels`")
+    rename = str if label_map is None else LabelMap.of(label_map)
     options = training_options(
         algorithm,
         parameters or {},
@@ -61,7 +64,7 @@ def train(
         balance=balance,
         encoder=os.fspath(encoder) if encoder else None,
         seed=seed,
-        out_of_scope=None if out_of_scope is None else str(out_of_scope),
+        out_of_scope=None if out_of_scope is None else rename(str(out_of_scope)),
         lemmatize=lemmatize,
         stopwords=stopwords and os.fspath(stopwords),
         stem=stem,
@@ -72,7 +75,7 @@ def train(
     )
     counts = None if weights is None else _checked_weights(weights, len(calls))
     dataset, _ = Dataset.of(
-        calls, Labels.of(names, "`labels`", label_separator), counts, "`labels`"
+        calls, Labels.of(names, "`labels`", label_separator, rename), counts, "`labels`"
     )
     pool = None if unlabelled is None else as_calls(unlabelled, parts, "unlabelled")
     options = replace(options.with_recipe(options.recipe), parts=parts)

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from callclass.classifiers.registry import DEFAULT_ALGORITHM
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import (
     encoder_option,
     examples,
@@ -30,6 +31,7 @@ from callclass.records.writer import Destination, JsonCells, write_rows, write_t
 @token_options
 @writes
 @reads(label=True)
+@maps_labels
 def audit(
     source: Source,
     destination: Destination,

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import click
 
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import Share, examples, reads, writes_bytes
 from callclass.cli.paths import FILE
 from callclass.core.errors import UsageError
@@ -25,6 +26,7 @@ from callclass.records.source import Source
 @click.option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it has moved.")
 @writes_bytes
 @reads(label=True)
+@maps_labels
 def calibrate(
     source: Source, sink: Sink, model: str, target_precision: float | None, encoder: str | None
 ) -> None:
@@ -33,7 +35,8 @@ def calibrate(
     Give a random sample of real traffic that the model was not trained on, junk included. A
     label that the model lacks is out of scope. The labels that it predicts do not change.
     predict uses a stored threshold unless it is given --accept. If the calls cannot assure the
-    target, the status is 3 and no model is written.
+    target, the status is 3 and no model is written. With --label-map, the new model gives the
+    mapped labels, and its confidence and threshold are for those.
     """
     if sink.is_terminal():
         raise UsageError("a model is not text; give -o FILE, or redirect the output")
@@ -41,7 +44,7 @@ def calibrate(
     from callclass.cli.labelled import Labelled
     from callclass.learning.calibrate import calibrate
 
-    loaded = load(model, encoder=encoder)
+    loaded = load(model, encoder=encoder).mapped(source.rename)
     source = replace(source, usual_text=loaded.text_columns, usual_parts=loaded.parts)
     live = Labelled.read(source, needs_text=loaded.featuriser.reads_text)
     live.piped.made_by(loaded.featuriser.recipe, "the model")

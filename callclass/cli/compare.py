@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from callclass.cli.entrants import parse_entrant
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import examples, feature_options, reads, writes
 from callclass.cli.paths import FILE
 from callclass.cli.training_options import WithAlgorithms, complete_algorithms, learning_options
@@ -63,6 +64,7 @@ def _size(typed: str) -> int | None:
 @feature_options
 @writes
 @reads(label=True)
+@maps_labels
 def compare(
     source: Source,
     destination: Destination,

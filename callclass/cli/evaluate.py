@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import click
 
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import Share, examples, reads, table_option, writes
 from callclass.core.errors import GateError, UsageError
 from callclass.core.feedback import note
@@ -55,6 +56,7 @@ def _limit(option: str, typed: str) -> tuple[str, float]:
 )
 @writes
 @reads(text=False, label=True)
+@maps_labels
 def evaluate(
     source: Source,
     destination: Destination,
@@ -94,8 +96,8 @@ def evaluate(
     note_other_predictions(
         read, [source.prefix + "predicted", against or "", *source.label_columns]
     )
-    outcomes, rows = outcomes_of(read, source.label_separator)
-    stray = None if out_of_scope is None else outcomes.gold_class(out_of_scope)
+    outcomes, rows = outcomes_of(read, source)
+    stray = None if out_of_scope is None else outcomes.gold_class(source.rename(out_of_scope))
     if stray is not None:
         outcomes = outcomes.never_routing(stray)
     metrics = summary(outcomes, stray, target_precision)

@@ -40,6 +40,7 @@ def label_folder(
         raise UsageError("options of convert need -c")
 
     def run_on_folder(
+        digest: str,
         source: Source,
         fields: Sequence[Field],
         destination: Destination,
@@ -50,7 +51,7 @@ def label_folder(
             lambda file, result: run_filter(file, fields, result, annotate, jobs),
             source,
             destination,
-            Outbox(outbox),
+            Outbox(outbox, digest),
             Layout(**layout) if convert else None,
         )
         labeller.run(inbox, settle)

@@ -88,7 +88,7 @@ def checked_labels(table: Table, source: Source) -> Labels:
             f"{table.name}: over {MAX_CLASSES:,} classes; is the label column an id? Name another"
             " with --label-column"
         )
-    return Labels.of(typed, table.name, source.label_separator)
+    return Labels.of(typed, table.name, source.label_separator, source.rename)
 
 
 def _require_right_way_round(labels: set[str], texts: set[str], name: str, source: Source) -> None:

@@ -1,7 +1,9 @@
 from dataclasses import replace
+from functools import partial
 
 import click
 
+from callclass.cli.label_map import label_map_option
 from callclass.cli.options import Share, examples, jobs_option, reads, writes
 from callclass.cli.paths import FILE
 from callclass.core.errors import UsageError
@@ -40,6 +42,7 @@ from callclass.records.writer import Columns, Destination
     "--reject", type=Share(), metavar="P", help=f"Reject below this one.  [default: {REJECT}]"
 )
 @click.option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it has moved.")
+@label_map_option
 @jobs_option
 @writes
 @reads()
@@ -53,6 +56,7 @@ def predict(
     accept: float | None,
     reject: float | None,
     encoder: str | None,
+    label_map: str | None,
     jobs: int,
 ) -> None:
     """Label each row with a model.
@@ -60,14 +64,14 @@ def predict(
     Adds the columns predicted (the best guess), confidence (the probability that it is right)
     and decision (accept, confirm or reject). A text with no known word is never accepted.
     Each line is answered as soon as it arrives. For whole calls it adds turn and quote: where the
-    caller raised the reason.
+    caller raised the reason. With --label-map, the confidence is that of the whole group.
     """
     from callclass.api.loading import load
     from callclass.cli.pipe.reading import Piped, call_fields
     from callclass.cli.predictions import prediction_columns
     from callclass.model.routing import Thresholds
 
-    loaded = load(model, encoder=encoder)
+    loaded = load(model, encoder=encoder).with_label_map(label_map, accept)
     thresholds = Thresholds.of(accept, reject, loaded.accept)
     if top > 1 and (all_reasons or loaded.is_multi_label):
         raise UsageError("--top ranks single labels, and a list has every label that applies")
@@ -91,5 +95,6 @@ def predict(
     # An encoder runs outside the GIL, so threads share one copy of it and of its memory.
     use_threads(jobs)
     fields = call_fields(source, needs_text=featuriser.reads_text)
-    run = click.get_current_context().obj or run_filter  # label-folder brings its own
+    on_folder = click.get_current_context().obj  # label-folder brings its own
+    run = partial(on_folder, loaded.digest) if on_folder else run_filter
     run(source, fields, destination, annotate, 1 if featuriser.encoder else jobs)

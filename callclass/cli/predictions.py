@@ -124,13 +124,13 @@ def _has_whole(table: Table, role: str) -> bool:
     return role in table.fields
 
 
-def outcomes_of(table: Table, separator: str | None) -> tuple[Outcomes, Ints]:
+def outcomes_of(table: Table, source: Source) -> tuple[Outcomes, Ints]:
     """The outcomes of the rows that have a gold label, and where those stand in the table."""
     roles = [role for role in ("label", "predicted", "rival") if role in table.fields]
-    columns = [table.fields[role] for role in roles]
+    columns, separator = [table.fields[role] for role in roles], source.label_separator
     has_lists = any(labels_in(cell, separator) is not None for own in columns for cell in set(own))
     labels, (gold, predicted, *rival) = (_as_lists if has_lists else _as_classes)(
-        columns, table.name, separator
+        columns, table.name, source
     )
     rows = replace(labels, ids=gold).labelled_rows(table.name)
     outcomes = Outcomes(
@@ -145,22 +145,23 @@ def outcomes_of(table: Table, separator: str | None) -> tuple[Outcomes, Ints]:
     return outcomes.never_routing(*_junk_classes(table, outcomes)).take(rows), rows
 
 
-def _as_classes(columns: list[list[str]], name: str, _: str | None) -> tuple[Labels, list[Ints]]:
+def _as_classes(columns: list[list[str]], name: str, source: Source) -> tuple[Labels, list[Ints]]:
     """A prediction that is no gold label becomes a class of its own."""
-    gold = Labels.of(columns[0], name)
+    gold = Labels.of(columns[0], name, rename=source.rename)
     names, ids = list(gold.names), [gold.ids]
     for typed, numbers in map(numbered, columns[1:]):
+        typed = list(map(source.rename, typed))
         unseen = {label_key(name): name.strip() for name in sorted(typed, reverse=True)}
         names.extend(sorted(unseen[key] for key in unseen.keys() - set(map(label_key, names))))
         ids.append(matching(names, typed)[numbers])
     return replace(gold, names=names), ids
 
 
-def _as_lists(
-    columns: list[list[str]], name: str, separator: str | None
-) -> tuple[Labels, list[Ints]]:
+def _as_lists(columns: list[list[str]], name: str, source: Source) -> tuple[Labels, list[Ints]]:
     predicted = (cell if cell.strip() else "[]" for own in columns[1:] for cell in own)
-    labels = Labels.of([*columns[0], *predicted], name, separator).as_lists()
+    labels = Labels.of(
+        [*columns[0], *predicted], name, source.label_separator, source.rename
+    ).as_lists()
     return labels, np.split(labels.ids, len(columns))
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import examples, reads, writes_bytes
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted
@@ -21,6 +22,7 @@ from callclass.records.table import read_table
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @writes_bytes
 @reads(label=True, parts=False)
+@maps_labels
 def report(source: Source, sink: Sink, title: str | None) -> None:
     """Write one self-contained HTML page about predictions.
 
@@ -51,7 +53,7 @@ def report(source: Source, sink: Sink, title: str | None) -> None:
     sections = []
     labelled = 0
     if any(map(str.strip, table.fields.get("label", []))):
-        outcomes, rows = outcomes_of(table, source.label_separator)
+        outcomes, rows = outcomes_of(table, source)
         labelled = len(rows)
         lead = f"The model's labels against the true ones, for {counted(labelled, 'call')}{origin}."
         sections += [tag("p", lead), *scored_sections(outcomes, pick(texts, rows))]

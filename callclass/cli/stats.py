@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import examples, feature_options, reads, table_option, writes
 from callclass.cli.paths import FILE
 from callclass.core.errors import CallclassError, UsageError
@@ -31,6 +32,7 @@ from callclass.records.writer import Destination, write_table
 @feature_options
 @writes
 @reads(label=True)
+@maps_labels
 def stats(
     source: Source,
     destination: Destination,

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from callclass.classifiers.registry import parse_assignments
+from callclass.cli.label_map import maps_labels
 from callclass.cli.options import examples, feature_options, reads, writes_bytes
 from callclass.cli.training_options import (
     WithAlgorithms,
@@ -30,6 +31,7 @@ from callclass.records.source import Source
 @feature_options
 @writes_bytes
 @reads(label=True)
+@maps_labels
 def train(
     source: Source,
     sink: Sink,
@@ -51,6 +53,8 @@ def train(
     from callclass.cli.labelled import Labelled, reads_text
     from callclass.learning.training import train
 
+    if keywords["out_of_scope"] is not None:
+        keywords["out_of_scope"] = source.rename(keywords["out_of_scope"])
     assigned = parse_assignments(parameters)
     options = training_options(algorithm, assigned, calibrate=not no_calibrate, **keywords)
     labelled = Labelled.read(source, weight_column, needs_text=reads_text(options))

@@ -12,6 +12,7 @@ from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.core.limits import MAX_CLASSES
 from callclass.data.label_lists import labels_in, likely_separator, spelt_list
+from callclass.records.source import Rename
 from callclass.text.tokeniser import folded
 
 
@@ -26,9 +27,13 @@ class Labels:
     lists: list[tuple[int, ...]] | None = None  # of classes, if some row has several or none
 
     @staticmethod
-    def of(typed: Sequence[str], origin: str, separator: str | None = None) -> "Labels":
+    def of(
+        typed: Sequence[str], origin: str, separator: str | None = None, rename: Rename = str
+    ) -> "Labels":
         cells, numbers = numbered(typed)
         listed = [labels_in(cell, separator) for cell in cells]
+        listed = [own and list(map(rename, own)) for own in listed]
+        cells = [rename(c) if own is None else c for c, own in zip(cells, listed, strict=True)]
         uses: Counter[str] = Counter()
         for cell, own, rows in zip(cells, listed, np.bincount(numbers).tolist(), strict=True):
             uses.update(dict.fromkeys([cell] if own is None else map(str.strip, own), rows))

@@ -1,5 +1,6 @@
 """The folder of results: what is due, and how a result comes to stand there whole."""
 
+import json
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 _NAME_BYTES = 255
@@ -43,7 +45,9 @@ def with_ending(name: str, ending: str) -> str:
 
 
 class Outbox:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, digest: str) -> None:
+        """`digest` is that of the model that labels."""
+        self._digest, self._log = digest, Path(folder, "models.jsonl")
         self.labelled, self.bad = Path(folder, "labelled"), Path(folder, "bad")
         self.work, self._done = Path(folder, ".work"), Path(folder, ".done")
         self._jobs = 0
@@ -81,12 +85,23 @@ class Outbox:
 
     def publish(self, job: Job) -> None:
         """The record comes last: a kill before it only makes the next run replace the result."""
+        self._log_model(job)
         _move(job.draft, job.result)
         try:
             job.record.write_bytes(f"{job.version}\n".encode())
         except FileNotFoundError:
             job.record.parent.mkdir(parents=True)
             job.record.write_bytes(f"{job.version}\n".encode())
+
+    def _log_model(self, job: Job) -> None:
+        """Before the result stands, so that no kill leaves one without its line."""
+        entry = {
+            "result": str(job.result.relative_to(self.labelled)),
+            "digest": self._digest,
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        with self._log.open("ab") as log:
+            log.write(json.dumps(entry).encode() + b"\n")
 
 
 def save_drafts(jobs: Sequence[Job]) -> None:

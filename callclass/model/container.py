@@ -37,7 +37,11 @@ def write_container(sink: Sink, header: Mapping[str, Any], arrays: Arrays) -> No
 
 
 def read_container(path: str) -> tuple[int, Header, Arrays]:
-    """Its version and content. The arrays are views of its bytes, so no header can claim more."""
+    return unpacked(*read_pieces(path))
+
+
+def read_pieces(path: str) -> tuple[int, tuple[bytes, ...]]:
+    """Its version, and all its bytes."""
     # One open and one pass: a model that is replaced meanwhile is still read whole.
     with open_input(path) as file, reading(path):
         first_line = file.readline(len(_MAGIC) + 10)
@@ -45,7 +49,12 @@ def read_container(path: str) -> tuple[int, Header, Arrays]:
         description = file.readline()
         start = len(first_line) + len(description)
         padding = file.read(-start % _ALIGNMENT)
-        content = file.read()
+        return version, (first_line, description, padding, file.read())
+
+
+def unpacked(version: int, pieces: tuple[bytes, ...]) -> tuple[int, Header, Arrays]:
+    """The arrays are views of the file's bytes, so no header can claim more."""
+    first_line, description, padding, content = pieces
     body, stated = memoryview(content)[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
     checksum = zlib.crc32(body, zlib.crc32(first_line + description + padding))
     require(checksum.to_bytes(_CHECKSUM_BYTES, "little") == stated, "its checksum does not match")

@@ -56,5 +56,6 @@ def describe(model: Model, table: str, top: int) -> Result:
                 else {"out_of_scope": model.labels[model.out_of_scope]}
             ),
             **({} if model.accept is None else {"threshold": model.accept}),
+            "digest": model.digest,
         }
     )

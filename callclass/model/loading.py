@@ -7,7 +7,8 @@ from callclass.core.files import input_name
 from callclass.core.stored import DamageError, Stored, require
 from callclass.features.featuriser import Featuriser
 from callclass.model.calibration import Calibration
-from callclass.model.container import Header, entry, read_container
+from callclass.model.container import Header, entry, read_pieces, unpacked
+from callclass.model.groups import restore_classifier
 from callclass.model.lists import ListCalibration
 from callclass.model.model import Model
 from callclass.model.search import Search
@@ -17,19 +18,20 @@ from callclass.records.parts import Parts
 def read_model(path: str) -> Model:
     """Its encoder, if it has one, is not opened."""
     try:
-        version, header, arrays = read_container(path)
+        version, pieces = read_pieces(path)
+        _, header, arrays = unpacked(version, pieces)
         if version == 1:
             from callclass.model.format_1 import migrated
 
             header, arrays = migrated(header, arrays)
-        return _restore(header, Stored(arrays))
+        return _restore(header, Stored(arrays), pieces)
     except DamageError as error:
         raise CallclassError(
             f"{input_name(path)}: a damaged model ({error}); copy or train it again"
         ) from None
 
 
-def _restore(header: Header, stored: Stored) -> Model:
+def _restore(header: Header, stored: Stored, file: tuple[bytes, ...]) -> Model:
     algorithm, parameters = entry(header, "algorithm", str), entry(header, "parameters", dict)
     base = str(parameters.get("base", algorithm))
     require(ALGORITHMS.keys() >= {algorithm, base}, "its algorithm is unknown")
@@ -52,7 +54,7 @@ def _restore(header: Header, stored: Stored) -> Model:
         parameters,
         labels,
         featuriser,
-        implementation(algorithm).restore(stored.part("classifier"), size),
+        restore_classifier(implementation(algorithm), stored.part("classifier"), size),
         (ListCalibration if has_lists else Calibration).restore(stored.part("calibration")),
         Search.restore(stored.part("search")),
         stored.ints("class_rows", len(labels)),
@@ -61,6 +63,7 @@ def _restore(header: Header, stored: Stored) -> Model:
         _parts(entry(header, "parts", dict)),
         out_of_scope,
         accept,
+        file,
     )
 
 

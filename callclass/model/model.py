@@ -12,21 +12,26 @@ import numpy as np
 
 from callclass.classifiers.base import Classifier
 from callclass.classifiers.parameters import Value
-from callclass.core.arrays import Floats, Ints, row_blocks
+from callclass.core.arrays import Floats, Ints, numbered, row_blocks
+from callclass.core.errors import CallclassError
+from callclass.core.feedback import note
 from callclass.core.files import Sink, open_output
 from callclass.core.parallel import one_blas_thread
 from callclass.core.stored import nested
 from callclass.data.calls import Calls
+from callclass.data.label_map import GivenMap, LabelMap
 from callclass.data.values import Call, as_calls
 from callclass.features.featuriser import Featuriser
 from callclass.features.views import Features
 from callclass.model.calibration import Calibration
 from callclass.model.container import write_container
+from callclass.model.groups import GroupCalibration, Grouped
 from callclass.model.lists import ListCalibration
 from callclass.model.ranking import Ranking
 from callclass.model.routing import DECISIONS, Thresholds, as_printed
 from callclass.model.search import Search, with_turns
 from callclass.records.parts import Parts
+from callclass.records.source import Rename
 
 _SCORES_AT_ONCE = 1 << 21
 
@@ -63,6 +68,7 @@ class Model:
     parts: Parts = field(default_factory=Parts)
     out_of_scope: int | None = None  # the class that is always rejected
     accept: float | None = None  # a threshold that was found for it
+    file: tuple[bytes, ...] = ()  # the bytes that it was read from, which its arrays keep anyway
 
     def __repr__(self) -> str:
         return f"<callclass.Model: {self.algorithm}, {len(self.labels)} labels>"
@@ -71,6 +77,52 @@ class Model:
     def is_multi_label(self) -> bool:
         return isinstance(self.calibration, ListCalibration)
 
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of its file, as that was when it was read."""
+        from hashlib import sha256
+
+        return sha256(b"".join(self.file)).hexdigest()
+
+    def mapped(self, rename: Rename) -> "Model":
+        """It gives each label's new name. Labels that share one are judged as one class."""
+        names = list(map(rename, self.labels))
+        if names == self.labels:
+            return self
+        labels, groups = numbered(names)
+        if len(labels) == len(names):
+            return replace(self, labels=labels)
+        if len(labels) == 1:
+            raise CallclassError(f"`label_map` gives every label one name, {labels[0]!r}")
+        junk = None if self.out_of_scope is None else int(groups[self.out_of_scope])
+        if junk is not None and names.count(labels[junk]) > 1:
+            note(f"{labels[junk]!r} holds the out-of-scope class, so all its calls are rejected")
+        return replace(
+            self,
+            labels=labels,
+            classifier=Grouped(self.classifier, groups, self.calibration.temperature),
+            calibration=self.calibration
+            if self.is_multi_label
+            else GroupCalibration(**vars(self.calibration)),
+            class_rows=np.bincount(groups, self.class_rows).astype(np.int64),
+            out_of_scope=junk,
+        )
+
+    def with_label_map(self, given: GivenMap | None, accept: float | None) -> "Model":
+        """For predictions that are accepted from `accept`, or else from its own threshold."""
+        if given is None:
+            return self
+        label_map = LabelMap.of(given)
+        model = self.mapped(label_map)
+        label_map.note_unmatched()
+        # It is kept all the same: to fall back on the default would mostly lower it.
+        if len(model.labels) < len(self.labels) and accept is None and self.accept is not None:
+            note(
+                f"the stored threshold, {self.accept}, is not assured for merged labels; run"
+                " calibrate with `label_map`, or give `accept`"
+            )
+        return model
+
     def predict(
         self,
         text: Call,
@@ -78,9 +130,11 @@ class Model:
         accept: float | None = None,
         reject: float | None = None,
         all_reasons: bool = False,
+        label_map: GivenMap | None = None,
     ) -> Prediction:
         calls = as_calls([text], self.parts, "text")
-        return self._predictions(calls, accept, reject, all_reasons)[0]
+        model = self.with_label_map(label_map, accept)
+        return model._predictions(calls, accept, reject, all_reasons)[0]
 
     def predict_all(
         self,
@@ -89,8 +143,10 @@ class Model:
         accept: float | None = None,
         reject: float | None = None,
         all_reasons: bool = False,
+        label_map: GivenMap | None = None,
     ) -> list[Prediction]:
-        return self._predictions(as_calls(texts, self.parts, "texts"), accept, reject, all_reasons)
+        model = self.with_label_map(label_map, accept)
+        return model._predictions(as_calls(texts, self.parts, "texts"), accept, reject, all_reasons)
 
     def _predictions(
         self, calls: Calls, accept: float | None, reject: float | None, all_reasons: bool

@@ -1,13 +1,16 @@
 """What a command is told about its input."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 from callclass.core.files import STANDARD, input_name
 from callclass.records.bad_rows import BadRows
 from callclass.records.batch import Format
 from callclass.records.fields import Field, label_field, text_field
 from callclass.records.parts import Parts
+
+Rename: TypeAlias = Callable[[str], str]  # from a label to its new name; `str` changes none
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Source:
     bad_rows: BadRows = field(default_factory=BadRows)
     parts: Parts = field(default_factory=Parts)
     label_separator: str | None = None
+    rename: Rename = str
     usual_parts: Parts = field(default_factory=Parts)  # as a model remembers them
     usual_text: Sequence[str] = ()  # tried before the usual names, if none is chosen
     # Such as a pool. The options describe the main input, so they are only hints here.

@@ -1,0 +1,79 @@
+"""New names for labels. Those that get the same name are merged."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from callclass.core.errors import CallclassError, UsageError
+from callclass.core.feedback import listed, note
+from callclass.data.label_lists import labels_in
+from callclass.data.labels import label_key
+from callclass.records.fields import NO_LABEL, Field
+from callclass.records.reader import Reader
+from callclass.records.source import Source
+
+GivenMap: TypeAlias = Mapping[Any, Any] | str | os.PathLike[str]
+_Entry: TypeAlias = tuple[str, str, str]  # where it stands, from, to
+
+
+class LabelMap:
+    """Call it on a label. Twice gives the same as once, so a mapped model's output may be too."""
+
+    def __init__(self, entries: Iterable[_Entry], origin: str) -> None:
+        self._origin = origin
+        self._targets: dict[str, str] = {}
+        self._unmatched: dict[str, str] = {}
+        checked = [(place, old.strip(), new.strip()) for place, old, new in entries]
+        spellings: dict[str, str] = {}
+        for place, old, new in checked:
+            if not all(label_key(own) and labels_in(own, None) is None for own in (old, new)):
+                raise CallclassError(f"{place}: from and to each need one label: {old!r}, {new!r}")
+            new = spellings.setdefault(label_key(new), new)
+            if (other := self._targets.setdefault(label_key(old), new)) != new:
+                raise CallclassError(f"{place}: {old!r} goes to {other!r} and to {new!r}; keep one")
+            self._unmatched[label_key(old)] = old
+        for place, old, new in checked:
+            last = self._targets.get(label_key(new), new)
+            if label_key(last) != label_key(new):
+                raise CallclassError(
+                    f"{place}: {old!r} goes to {new!r}, which itself goes to {last!r}; give each"
+                    " label its final name, and that name to no label that moves"
+                )
+        self._targets |= spellings
+
+    @staticmethod
+    def of(given: GivenMap) -> "LabelMap":
+        if isinstance(given, str | os.PathLike):
+            return LabelMap(_read(os.fspath(given)), os.fspath(given))
+        if not isinstance(given, Mapping) or not all(
+            isinstance(own, str | int) for pair in given.items() for own in pair
+        ):
+            raise UsageError("`label_map` must be a dict from label to label, or a file's path")
+        origin = "`label_map`"
+        return LabelMap(((origin, str(old), str(new)) for old, new in given.items()), origin)
+
+    def __call__(self, label: str) -> str:
+        key = label_key(label)
+        self._unmatched.pop(key, None)
+        return self._targets.get(key, label)
+
+    def note_unmatched(self) -> None:
+        """Once every label has been through it."""
+        if self._unmatched:
+            note(f"{self._origin}: no label matches {listed([*self._unmatched.values()])}")
+        self._unmatched.clear()
+
+
+def _read(path: str) -> list[_Entry]:
+    advice = "a label map has the columns from and to"
+    fields = [
+        Field(name, chosen=(name,), advice=advice, blanks=NO_LABEL) for name in ("from", "to")
+    ]
+    return [
+        (f"{batch.source}:{line}", old, new)
+        for batch in Reader(Source((path,)), fields).batches()
+        if len(batch)
+        for line, old, new in zip(
+            batch.lines, batch.fields["from"], batch.fields["to"], strict=True
+        )
+    ]
