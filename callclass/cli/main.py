@@ -28,6 +28,7 @@ from callclass.cli import (
     stats,
     suggest,
     train,
+    trends,
 )
 from callclass.cli.options import examples
 from callclass.cli.terminal import Terminal, say
@@ -50,6 +51,7 @@ COMMANDS = (
     audit.audit,
     suggest.suggest,
     inspect.inspect,
+    trends.trends,
     plot.plot,
     report.report,
 )

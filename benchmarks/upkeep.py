@@ -1,0 +1,255 @@
+"""Measure label maps, alerts and the speed of trends. Prints Markdown.
+
+    python benchmarks/upkeep.py CORPORA [--part NAME]... [--validate] [--rows N]
+
+--validate scores rows held out of training, and never opens a test file.
+"""
+
+import argparse
+import re
+import tempfile
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import chain, cycle, islice
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from inputs import write_lines, write_rows
+from live_calls import Bench, Finding, fit, shuffled, texts
+from measure import cost_of, metrics_of, output_of, print_table
+
+from callclass.data.calls import Calls
+from callclass.evaluation.traffic import NOT_ACCEPTED, Tally, Traffic
+from callclass.evaluation.trends import Trends
+
+# A reason goes to the first queue whose pattern is in its name.
+QUEUES = {
+    "security": "not_recognised|compromised|stolen|pin|passcode",
+    "top-ups": "top_up|topping",
+    "exchange": "exchange|currenc",
+    "cash": "cash|atm|swallowed",
+    "transfers": "transfer|beneficiary|receiving",
+    "payments": "payment|refund|charge",
+    "cards": "card|contactless|apple",
+    "account": "",
+}
+CHANGES = {
+    "card_delivery_estimate": "card_arrival",
+    "why_verify_identity": "verify_my_identity",
+    "get_physical_card": "find_pin",
+}
+CALLS, DRAWS = 2000, 200
+
+
+def queue_of(label):
+    return next(queue for queue, pattern in QUEUES.items() if re.search(pattern, label.lower()))
+
+
+def routing(predicted, confidence, gold):
+    right, confidence = np.array(predicted) == np.array(gold), np.array(confidence)
+    routed = max(
+        (
+            (confidence >= own).mean()
+            for own in set(confidence)
+            if right[confidence >= own].mean() >= 0.99
+        ),
+        default=0,
+    )
+    bins = (confidence * 15).astype(int).clip(max=14)
+    error = np.abs(np.bincount(bins, right - confidence)).sum() / len(gold)
+    return f"{routed:.1%} routed at 99%; accuracy {right.mean():.1%}; calibration error {error:.3f}"
+
+
+def trends_of(periods):
+    """Each period is a list of predictions."""
+    tally = Tally(str)
+    for key, answers in enumerate(periods):
+        predicted, _, decisions, *_ = zip(*answers, strict=True)
+        tally.add([key] * len(answers), predicted, decisions)
+    return Trends.of(tally.traffic(list(map(str, tally.keys)), {key: key for key in tally.keys}))
+
+
+def rose(found, reason):
+    return any(
+        found.traffic.reasons[own] == reason and found.alerts[-1, own] > 0
+        for own in found.last_alerts()
+    )
+
+
+class Upkeep:
+    def __init__(self, bench, folder, rows, reasons):
+        self.bench, self.folder, self.rows = bench, folder, rows
+        self.train, self.test = bench.split("banking77")
+        self.gold = np.array([label for label, _ in self.test])
+        self.labels = sorted(set(self.gold.tolist()))
+        self.withheld = shuffled(self.labels, 0)[:reasons]
+        self.chance = np.random.default_rng(0)
+        self.model = cache(lambda: bench.model("banking77"))
+
+    def drawn(self, items, reason=None, share=0.0):
+        """A period's calls, with replacement. One reason has the given share."""
+        is_it = self.gold == reason
+        odds = np.where(is_it, share / max(1, is_it.sum()), (1 - share) / (~is_it).sum())
+        return [items[row] for row in self.chance.choice(len(items), CALLS, p=odds)]
+
+    def queues(self) -> Iterator[Finding]:
+        model, gold = self.model(), list(map(queue_of, self.gold))
+        label_map = {label: queue_of(label) for label in model.labels}
+
+        def judged(some):
+            ranking = model.rank(Calls(some), len(model.labels))
+            queues = np.array(list(label_map.values()))[ranking.classes]
+            is_own = queues == queues[:, :1]
+            yield "The best label, mapped afterwards", queues[:, 0], ranking.confidence
+            yield "A sum of confidences", queues[:, 0], (ranking.confidences * is_own).sum(axis=1)
+            answers = model.predict_all(some, label_map=label_map)
+            yield "`predict --label-map`", *list(zip(*answers, strict=True))[:2]
+
+        for (way, *own), (*_, stray) in zip(
+            judged(texts(self.test)), judged(self.bench.strays()), strict=True
+        ):
+            junk = (np.array(stray) >= 0.7).mean()
+            yield way, f"{routing(*own, gold)}; {junk:.1%} of out-of-scope queries reach 0.7"
+
+    def gate(self) -> Iterator[Finding]:
+        write_rows(self.folder / "train.tsv", self.train)
+        write_rows(self.folder / "test.tsv", self.test)
+        write_lines(self.folder / "map.tsv", map("\t".join, [("from", "to"), *CHANGES.items()]))
+        self.model().save(self.folder / "live.model")
+        gate = (
+            "callclass-retrain -f accuracy=0.85 live.model test.tsv train.tsv --label-map map.tsv"
+        )
+        yield "The gate's status", output_of(f"{gate}; echo $?", self.folder).strip()
+        both = (
+            "callclass predict -m live.model test.tsv | callclass predict -m live.model.previous"
+            " --prefix old_ | callclass evaluate --against old_predicted --label-map map.tsv"
+        )
+        found = metrics_of(both, self.folder)
+        yield (
+            "New against old, both mapped",
+            "{accuracy} against {against_accuracy}: gain {accuracy_gain}, p = {p_value}".format(
+                **found
+            ),
+        )
+        old = self.model().predict_all(texts(self.test))
+        unmapped = fmean(
+            own.predicted == CHANGES.get(label, label)
+            for own, label in zip(old, self.gold, strict=True)
+        )
+        yield (
+            "The gain if the old predictions are not mapped",
+            f"{float(found['accuracy']) - unmapped:.4f}",
+        )
+
+    def alerts(self) -> Iterator[Finding]:
+        answers = self.model().predict_all(texts(self.test))
+        for before in 1, 8:
+            quiet, tripled = [], []
+            for reason in islice(cycle(shuffled(self.labels, 0)), DRAWS):
+                same = [self.drawn(answers) for _ in range(before + 1)]
+                quiet.append(bool(trends_of(same).last_alerts()))
+                usual = [self.drawn(answers, reason, 0.013) for _ in range(before)]
+                tripled.append(rose(trends_of([*usual, self.drawn(answers, reason, 0.04)]), reason))
+            yield f"One population, {before} before: any alert", f"{fmean(quiet):.1%}"
+            yield f"1.3% to 4%, {before} before: that reason is up", f"{fmean(tripled):.1%}"
+
+    def wobble(self) -> Iterator[Finding]:
+        """Made-up counts of a million calls, whose true shares vary between periods."""
+        for reasons, before, (low, high) in (
+            (reasons, before, wobble)
+            for wobble in ((0.02, 0.02), (0.15, 0.15), (0.02, 0.3))
+            for reasons in (5, 77)
+            for before in (1, 4, 12)
+        ):
+            quiet, tripled = [], []
+            for _ in range(DRAWS):
+                spread = np.geomspace(low, high, reasons)[self.chance.permutation(reasons)]
+                odds = self.chance.lognormal(0, spread, (before + 1, reasons))
+                odds /= np.arange(1, reasons + 1)
+                quiet.append(self._alerts(odds).any())
+                odds[-1, reasons // 2] *= 3
+                tripled.append(self._alerts(odds)[reasons // 2] > 0)
+            yield (
+                f"Wobble {low:.0%} to {high:.0%}, {reasons} reasons, {before} before",
+                f"false alert {fmean(quiet):.1%}; a tripling found {fmean(tripled):.1%}",
+            )
+
+    def _alerts(self, odds):
+        counts = self.chance.multinomial(10**6, odds / odds.sum(axis=1, keepdims=True))
+        return Trends.of(Traffic([], [], counts, counts.sum(axis=1), [], counts[:, :0])).alerts[-1]
+
+    def new_reason(self) -> Iterator[Finding]:
+        alerted = {1: [], 8: []}
+        for reason in self.withheld:
+            model = fit([row for row in self.train if row[0] != reason])
+            answers = model.predict_all(texts(self.test))
+            cells = []
+            for before, found in alerted.items():
+                own = [
+                    trends_of(
+                        [
+                            *(self.drawn(answers, reason) for _ in range(before)),
+                            self.drawn(answers, reason, 0.05),
+                        ]
+                    )
+                    for _ in range(DRAWS // len(self.withheld))
+                ]
+                found += [bool(each.last_alerts()) for each in own]
+                cells.append(
+                    f"{before} before: any alert {fmean(found[-len(own) :]):.0%},"
+                    f" not accepted is up {fmean(rose(each, NOT_ACCEPTED) for each in own):.0%}"
+                )
+            yield reason, "; ".join(cells)
+        for before, found in alerted.items():
+            yield f"All, {before} before: any alert", f"{fmean(found):.1%}"
+
+    def speed(self) -> Iterator[Finding]:
+        """Every row has its own time. predict gets a tenth of the rows, as it is slower."""
+        self.model().save(self.folder / "speed.model")
+        answers, start = self.model().predict_all(texts(self.test)), datetime(2026, 1, 5)
+        times = (start + timedelta(seconds=3 * row) for row in range(self.rows))
+        calls = [" ".join(text.replace('"', "").split()) for text in texts(self.test)]
+        tails = [f"{t}\t{a.predicted}\t{a[1]}\t{a[2]}" for t, a in zip(calls, answers, strict=True)]
+        lines = (f"{time}\t{tail}" for time, tail in zip(times, cycle(tails)))
+        write_lines(
+            self.folder / "year.tsv", chain(["time\ttext\tpredicted\tconfidence\tdecision"], lines)
+        )
+        output_of(f"head -n {self.rows // 10 + 1} year.tsv | cut -f 1,2 >calls.tsv", self.folder)
+        for command, rows in (
+            ("predict -m speed.model --jobs 1 calls.tsv", self.rows // 10),
+            ("predict -m speed.model --jobs 2 calls.tsv", self.rows // 10),
+            ("trends year.tsv", self.rows),
+            ("trends --by time --period week year.tsv", self.rows),
+        ):
+            cost = cost_of(f"callclass {command}", self.folder)
+            yield (
+                f"`{command}`, {rows:,} rows",
+                f"{rows / cost.wall:,.0f} rows/s; {rows / cost.cpu:,.0f} a CPU second;"
+                f" {cost.megabytes:.0f} MB",
+            )
+
+
+PARTS = ("queues", "gate", "alerts", "wobble", "new_reason", "speed")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--part", action="append", choices=PARTS)
+    parser.add_argument("--validate", action="store_true")
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--reasons", type=int, default=20, help="how many to withhold, in turn")
+    options = parser.parse_args()
+    bench = Bench(options.corpora, validate=options.validate)
+    with tempfile.TemporaryDirectory() as folder:
+        upkeep = Upkeep(bench, Path(folder), options.rows, options.reasons)
+        for part in options.part or PARTS:
+            upkeep.chance = np.random.default_rng(0)
+            title = part.replace("_", " ").capitalize()
+            print_table(title, ["Test", "Result"], getattr(upkeep, part)())
+
+
+if __name__ == "__main__":
+    main()

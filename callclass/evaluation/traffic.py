@@ -1,0 +1,89 @@
+"""Calls counted by period and reason, as they stream by."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from callclass.core.arrays import Ints
+from callclass.core.errors import CallclassError
+from callclass.core.limits import MAX_CLASSES
+from callclass.data.label_lists import labels_in
+from callclass.data.labels import label_key
+from callclass.records.source import Rename
+
+NOT_ACCEPTED, NO_REASON = "(not accepted)", "(no reason)"
+
+
+@dataclass(frozen=True)
+class Traffic:
+    periods: list[str]  # in order
+    reasons: list[str]  # the commonest first
+    counts: Ints  # periods x reasons; a call with a list counts for each of its reasons
+    calls: Ints  # in each period
+    # Periods x `guesses`: the calls that were not accepted, by the model's best guess.
+    guesses: list[str]
+    doubted: Ints
+
+
+class Tally:
+    """A call's key says when it came. Which period that is may be known only at the end."""
+
+    def __init__(self, rename: Rename) -> None:
+        self._rename = rename
+        self._names: dict[str, str] = {}
+        self._counts: defaultdict[Hashable, Counter[str]] = defaultdict(Counter)
+        self._doubted: defaultdict[Hashable, Counter[str]] = defaultdict(Counter)
+        self._calls: Counter[Hashable] = Counter()
+        self._reasons_in = lru_cache(1 << 14)(self._reasons)
+
+    @property
+    def keys(self) -> list[Hashable]:
+        """In order of appearance."""
+        return list(self._calls)
+
+    def add(
+        self, keys: Iterable[Hashable], predicted: Sequence[str], decisions: Sequence[str] | None
+    ) -> None:
+        """Without decisions, every call counts as accepted."""
+        rows = zip(keys, predicted, decisions or ["accept"] * len(predicted), strict=True)
+        for (key, cell, decision), calls in Counter(rows).items():
+            self._calls[key] += calls
+            is_accepted = decision.strip().lower() == "accept"
+            own = (self._counts if is_accepted else self._doubted)[key]
+            for reason in self._reasons_in(cell):
+                own[reason] += calls
+            if not is_accepted:
+                self._counts[key][NOT_ACCEPTED] += calls
+
+    def traffic(self, periods: list[str], places: Mapping[Hashable, int]) -> Traffic:
+        """`places` says which of the periods each key belongs to."""
+        calls = np.zeros(len(periods), dtype=np.int64)
+        for key, count in self._calls.items():
+            calls[places[key]] += count
+        reasons, counts = _tabled(self._counts, places, len(periods))
+        guesses, doubted = _tabled(self._doubted, places, len(periods))
+        return Traffic(periods, reasons, counts, calls, guesses, doubted)
+
+    def _reasons(self, cell: str) -> set[str]:
+        listed = labels_in(cell, None)
+        labels = (self._rename(own).strip() for own in ([cell] if listed is None else listed))
+        reasons = {self._names.setdefault(label_key(own), own) for own in labels if own}
+        if len(self._names) > MAX_CLASSES:
+            raise CallclassError(f"over {MAX_CLASSES:,} reasons are predicted; are they ids?")
+        return reasons or {NO_REASON}
+
+
+def _tabled(
+    counters: Mapping[Hashable, Counter[str]], places: Mapping[Hashable, int], periods: int
+) -> tuple[list[str], Ints]:
+    totals: Counter[str] = Counter()
+    for own in counters.values():
+        totals.update(own)
+    names = sorted(totals, key=lambda name: (-totals[name], name))
+    counts = np.zeros((periods, len(names)), dtype=np.int64)
+    for key, own in counters.items():
+        counts[places[key]] += [own.get(name, 0) for name in names]
+    return names, counts

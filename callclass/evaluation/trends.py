@@ -1,0 +1,159 @@
+"""Which reasons rose or fell by more than chance and the ordinary wobble explain.
+
+A reason's true share moves a little from period to period, so beyond some number of calls more of
+them say nothing new. That wobble, a variance in log odds, is measured from the periods themselves.
+The counts are shrunk to what they are worth beside it, and compared by a likelihood ratio.
+
+A new reason hardly moves the total of calls that are not accepted. But its calls gather at a few
+best guesses, so those calls are also tested guess by guess.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, chdtrc, chdtri, xlogy
+
+from callclass.core.arrays import Bools, Floats, Ints
+from callclass.evaluation.outcomes import Result
+from callclass.evaluation.traffic import NOT_ACCEPTED, Traffic
+
+RISK = 0.05  # of any false alert in a period
+# Its parts: for the reasons, for all calls that were not accepted, and for those by best guess.
+_FOR_REASONS, _FOR_DOUBTED, _FOR_GUESSES = 0.5, 0.1, 0.4
+USUAL_PERIODS = 12  # so that a change that lasts becomes the usual
+LEAST_WOBBLE = 0.05**2  # one period before cannot show that there is none
+_ENOUGH_CALLS = 5  # expected of a reason, for its log odds to be roughly normal
+_OWN_FROM = 3  # periods
+_MEDIAN_SQUARE = float(chdtri(1, 0.5))  # of a standard normal
+
+
+@dataclass(frozen=True)
+class Trends:
+    """Arrays are periods x reasons. The first period has no usual share and no p-value."""
+
+    traffic: Traffic
+    shares: Floats
+    usual: Floats
+    p_values: Floats  # allowing for the period's other reasons
+    alerts: Ints  # 1 for up, -1 for down, else 0
+    resembled: str | None  # the best guess at which the last period's doubted calls rose, if any
+
+    @staticmethod
+    def of(traffic: Traffic) -> "Trends":
+        counts, calls = traffic.counts, traffic.calls[:, None]
+        shares = counts / calls
+        usual, p_values = np.full((2, *shares.shape), np.nan)
+        resembled = None
+        for period in range(1, len(calls)):
+            start = max(0, period - USUAL_PERIODS)
+            usual[period] = counts[start:period].sum(axis=0) / calls[start:period].sum()
+            p_values[period], resembled = _tested(traffic, slice(start, period + 1))
+        alerts = np.where(p_values < RISK, np.where(shares > usual, 1, -1), 0)
+        return Trends(traffic, shares, usual, p_values, alerts, resembled)
+
+    def table(self) -> Result:
+        periods, reasons = self.traffic.periods, self.traffic.reasons
+        return {
+            "period": [period for period in periods for _ in reasons],
+            "reason": reasons * len(periods),
+            "calls": self.traffic.counts.ravel().tolist(),
+            "share": self.shares.ravel().tolist(),
+            "usual_share": self.usual.ravel().tolist(),
+            "p_value": self.p_values.ravel().tolist(),
+            "alert": [(None, "up", "down")[own] for own in self.alerts.ravel().tolist()],
+        }
+
+    def resemblance(self, reason: int) -> str:
+        """What to add to that reason's alert in the last period."""
+        is_told = self.resembled and self.traffic.reasons[reason] == NOT_ACCEPTED
+        return f"above all, calls that resemble {self.resembled}" if is_told else ""
+
+    def last_alerts(self) -> list[int]:
+        """The reasons, with the greatest change first."""
+        alerted = np.flatnonzero(self.alerts[-1])
+        changes = np.abs(self.shares[-1] - self.usual[-1])[alerted]
+        ordered: list[int] = alerted[np.argsort(-changes, kind="stable")].tolist()
+        return ordered
+
+
+def _tested(traffic: Traffic, periods: slice) -> tuple[Floats, str | None]:
+    """The p-values of the last of these periods, and any best guess that raised an alert."""
+    counts, doubted = traffic.counts[periods], traffic.doubted[periods]
+    calls = traffic.calls[periods, None]
+    alone, is_seen = _p_values(counts, calls), counts.any(axis=0)
+    if not doubted.any():
+        return _holm(alone, is_seen), None
+    place = traffic.reasons.index(NOT_ACCEPTED)
+    is_seen[place] = False
+    p_values = _holm(alone / _FOR_REASONS, is_seen)
+    rises = np.where(_rose(doubted, calls), _p_values(doubted, calls) / 2, 1)
+    by_guess = _holm(rises / _FOR_GUESSES, doubted.any(axis=0))
+    least = by_guess.min() if _rose(counts, calls)[place] else 1
+    p_values[place] = min(least, alone[place] / _FOR_DOUBTED)
+    return p_values, traffic.guesses[rises.argmin()] if least < RISK else None
+
+
+def _rose(counts: Ints, calls: Ints) -> Bools:
+    rose: Bools = counts[-1] / calls[-1] > counts[:-1].sum(axis=0) / calls[:-1].sum()
+    return rose
+
+
+def _p_values(counts: Ints, calls: Ints) -> Floats:
+    """Of the last period against those before it, for each column by itself."""
+    share = counts.sum(axis=0) / calls.sum()
+    spread = _wobble(counts, calls) * share * (1 - share)
+    sizes = np.array([calls[-1], calls[:-1].sum(axis=0)], dtype=np.float64)
+    found = np.array([counts[-1], counts[:-1].sum(axis=0)])
+    # Yates's half a call, for small counts.
+    found = found - np.clip(found - sizes * share, -0.5, 0.5)
+    typical = np.array([calls[-1], np.square(calls[:-1] / 1.0).sum(axis=0) / sizes[1]])
+    worth = 1 / (1 + spread * typical)
+    cells = np.array([found, sizes - found]) * worth
+    expected = cells.sum(axis=0, keepdims=True) * cells.sum(axis=1, keepdims=True)
+    expected /= cells.sum(axis=(0, 1))
+    ratio = 2 * xlogy(cells, cells / np.maximum(expected, 1e-300)).sum(axis=(0, 1))
+    p_values: Floats = chdtrc(1, ratio.clip(0))
+    return p_values
+
+
+def _wobble(counts: Ints, calls: Ints) -> Floats:
+    """For each reason, the most that its own past, all reasons' past, or the last period shows.
+
+    Each pair of periods gives an estimate. Medians keep a real change from hiding itself, or the
+    next one.
+    """
+    wobble = np.full(counts.shape[1], LEAST_WOBBLE)
+    share = counts.sum(axis=0) / calls.sum()
+    information = calls * share * (1 - share)
+    log_odds = np.log((counts + 0.5) / (calls - counts + 0.5))
+    first, second = np.triu_indices(len(calls), 1)
+    is_usable = np.minimum(information[first], information[second]) >= _ENOUGH_CALLS
+    changes = log_odds[second] - log_odds[first]
+    noise = 1 / information.clip(1)
+    chance = noise[first] + noise[second]
+    estimates = (np.square(changes) / _MEDIAN_SQUARE - chance) / 2
+    is_past = is_usable & (second < len(calls) - 1)[:, None]
+    if is_past.sum() >= _OWN_FROM:
+        wobble = np.maximum(wobble, np.median(estimates[is_past]))
+    if (has_own := is_past.sum(axis=0) >= _OWN_FROM * (_OWN_FROM - 1) // 2).any():
+        own = np.nanmedian(np.where(is_past, estimates, np.nan)[:, has_own], axis=0)
+        wobble[has_own] = np.maximum(wobble[has_own], own)
+    latest = changes[-1, is_usable[-1]]
+    # When one reason surges, every other share falls alike, and that is no wobble.
+    latest = latest - (np.median(latest) if len(latest) else 0)
+    shown = (np.square(latest) / _MEDIAN_SQUARE - chance[-1, is_usable[-1]]) / 2
+    widened: Floats = np.maximum(wobble, _least_median(shown))
+    return widened
+
+
+def _least_median(values: Floats) -> float:
+    """A lower bound on the median of what they were drawn from, or 0 if they are too few."""
+    below = int((bdtr(np.arange(len(values)), len(values), 0.5) <= RISK).sum())
+    return float(np.sort(values)[below - 1]) if below else 0.0
+
+
+def _holm(p_values: Floats, is_tested: Bools) -> Floats:
+    order = np.flatnonzero(is_tested)[np.argsort(p_values[is_tested], kind="stable")]
+    adjusted = np.ones(len(p_values))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
