@@ -21,8 +21,10 @@ from live_calls import Bench, Finding, fit, shuffled, texts
 from measure import cost_of, metrics_of, output_of, print_table
 
 from callclass.data.calls import Calls
-from callclass.evaluation.traffic import NOT_ACCEPTED, Tally, Traffic
+from callclass.evaluation.traffic import Tally, Traffic
 from callclass.evaluation.trends import Trends
+from callclass.figures.changes import MOST_GROUPS
+from callclass.learning.new_groups import new_groups
 
 # A reason goes to the first queue whose pattern is in its name.
 QUEUES = {
@@ -41,6 +43,7 @@ CHANGES = {
     "get_physical_card": "find_pin",
 }
 CALLS, DRAWS = 2000, 200
+NEW_REASON = "alert after one period {:.1%}, after eight {:.1%}; first group {:.0%}, any {:.0%}"
 
 
 def queue_of(label):
@@ -78,6 +81,17 @@ def rose(found, reason):
     )
 
 
+def shown(reason, before, now):
+    """Whether the report's first group, and any that it shows, mostly quotes that reason."""
+    doubted = (
+        [text for (_, text), answer in own if answer.decision != "accept"] for own in (now, before)
+    )
+    own = {text for (label, text), _ in now if label == reason}
+    groups = new_groups(*doubted, 1)[:MOST_GROUPS]
+    hits = [fmean(text in own for text in group.examples) > 0.5 for group in groups]
+    return any(hits[:1]), any(hits)
+
+
 class Upkeep:
     def __init__(self, bench, folder, rows, reasons):
         self.bench, self.folder, self.rows = bench, folder, rows
@@ -88,10 +102,11 @@ class Upkeep:
         self.chance = np.random.default_rng(0)
         self.model = cache(lambda: bench.model("banking77"))
 
-    def drawn(self, items, reason=None, share=0.0):
-        """A period's calls, with replacement. One reason has the given share."""
-        is_it = self.gold == reason
-        odds = np.where(is_it, share / max(1, is_it.sum()), (1 - share) / (~is_it).sum())
+    def drawn(self, items, is_it=None, share=0.0):
+        """A period's calls, with replacement. Those that are marked have the given share."""
+        odds = None
+        if is_it is not None:
+            odds = np.where(is_it, share / is_it.sum(), (1 - share) / (~is_it).sum())
         return [items[row] for row in self.chance.choice(len(items), CALLS, p=odds)]
 
     def queues(self) -> Iterator[Finding]:
@@ -150,8 +165,9 @@ class Upkeep:
             for reason in islice(cycle(shuffled(self.labels, 0)), DRAWS):
                 same = [self.drawn(answers) for _ in range(before + 1)]
                 quiet.append(bool(trends_of(same).last_alerts()))
-                usual = [self.drawn(answers, reason, 0.013) for _ in range(before)]
-                tripled.append(rose(trends_of([*usual, self.drawn(answers, reason, 0.04)]), reason))
+                is_it = self.gold == reason
+                usual = [self.drawn(answers, is_it, 0.013) for _ in range(before)]
+                tripled.append(rose(trends_of([*usual, self.drawn(answers, is_it, 0.04)]), reason))
             yield f"One population, {before} before: any alert", f"{fmean(quiet):.1%}"
             yield f"1.3% to 4%, {before} before: that reason is up", f"{fmean(tripled):.1%}"
 
@@ -181,29 +197,22 @@ class Upkeep:
         return Trends.of(Traffic([], [], counts, counts.sum(axis=1), [], counts[:, :0])).alerts[-1]
 
     def new_reason(self) -> Iterator[Finding]:
-        alerted = {1: [], 8: []}
+        """Its calls come from its training rows too, which this model has never seen."""
+        results = []
         for reason in self.withheld:
             model = fit([row for row in self.train if row[0] != reason])
-            answers = model.predict_all(texts(self.test))
-            cells = []
-            for before, found in alerted.items():
-                own = [
-                    trends_of(
-                        [
-                            *(self.drawn(answers, reason) for _ in range(before)),
-                            self.drawn(answers, reason, 0.05),
-                        ]
-                    )
-                    for _ in range(DRAWS // len(self.withheld))
-                ]
-                found += [bool(each.last_alerts()) for each in own]
-                cells.append(
-                    f"{before} before: any alert {fmean(found[-len(own) :]):.0%},"
-                    f" not accepted is up {fmean(rose(each, NOT_ACCEPTED) for each in own):.0%}"
+            rows = [*self.test, *(row for row in self.train if row[0] == reason)]
+            calls = list(zip(rows, model.predict_all(texts(rows)), strict=True))
+            is_new = np.array([label == reason for label, _ in rows])
+            for draw in range(DRAWS // len(self.withheld)):
+                periods = [self.drawn(calls, is_new, share) for share in [0] * 8 + [0.05]]
+                answers = [[answer for _, answer in period] for period in periods]
+                alerts = [bool(trends_of(own).last_alerts()) for own in (answers[-2:], answers)]
+                results.append(
+                    [*alerts, *(shown(reason, *periods[-2:]) if draw < 3 else [np.nan] * 2)]
                 )
-            yield reason, "; ".join(cells)
-        for before, found in alerted.items():
-            yield f"All, {before} before: any alert", f"{fmean(found):.1%}"
+            yield reason, NEW_REASON.format(*np.nanmean(results[-draw - 1 :], axis=0))
+        yield "All", NEW_REASON.format(*np.nanmean(results, axis=0))
 
     def speed(self) -> Iterator[Finding]:
         """Every row has its own time. predict gets a tenth of the rows, as it is slower."""

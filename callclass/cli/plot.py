@@ -12,7 +12,7 @@ from callclass.records.table import Table, read_table
 
 KINDS = ("png", "svg", "pdf")
 # Columns that together tell any two rows of a table apart.
-_KEYS = ("label", "predicted", "threshold", "bin_low", "algorithm")
+_KEYS = ("label", "predicted", "threshold", "bin_low", "algorithm", "period", "reason")
 
 
 @click.command(
@@ -28,8 +28,8 @@ _KEYS = ("label", "predicted", "threshold", "bin_low", "algorithm")
 def plot(source: Source, sink: Sink, to: str | None) -> None:
     """Draw a table that another command wrote.
 
-    Takes the tables of compare, of stats --table classes, and of evaluate: classes, confusion,
-    coverage, thresholds and calibration. Needs the extra plot.
+    Takes the tables of compare, of trends, of stats --table classes, and of evaluate: classes,
+    confusion, coverage, thresholds and calibration. Needs the extra plot.
     """
     kind = to or ending(sink.path) or KINDS[0]
     if kind not in KINDS:

@@ -5,10 +5,12 @@ import click
 
 from callclass.cli.label_map import maps_labels
 from callclass.cli.options import examples, reads, writes_bytes
+from callclass.cli.periods import in_periods
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted
 from callclass.core.files import STANDARD, Sink
 from callclass.records.fields import Field, first_filled
+from callclass.records.periods import Periods
 from callclass.records.source import Source
 from callclass.records.table import read_table
 
@@ -17,31 +19,40 @@ from callclass.records.table import read_table
     epilog=examples(
         "callclass predict -m calls.model test.tsv | callclass report -o scores.html",
         "callclass predict -m calls.model day.jsonl | callclass report --title Monday -o day.html",
+        "callclass report --by time --period week labelled.jsonl -o week.html",
     )
 )
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @writes_bytes
 @reads(label=True, parts=False)
+@in_periods
 @maps_labels
-def report(source: Source, sink: Sink, title: str | None) -> None:
+def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> None:
     """Write one self-contained HTML page about predictions.
 
     With gold labels it shows the scores, the weakest classes, the most confused pairs and what
     each threshold routes; its two plots need the extra plot. Without, it shows the call reasons,
     the decisions and the commonest rejected texts. The page quotes callers, with their numbers
     and e-mail addresses masked.
+
+    With several periods, as trends takes them, the page is about the last: what rose and fell,
+    the largest new groups among the calls that were not accepted, and each reason's line.
     """
-    from callclass.cli.predictions import decided, outcomes_of, prediction_fields
+    from callclass.cli.predictions import outcomes_of, prediction_fields
+    from callclass.cli.report_traffic import traffic_part
     from callclass.core.arrays import pick
     from callclass.data.label_lists import labels_in
-    from callclass.data.labels import Labels
     from callclass.figures.page import page, tag
-    from callclass.figures.report import scored_sections, traffic_sections
+    from callclass.figures.report import scored_sections
 
     text = replace(source.text(), presence="some")
     quote = Field("quote", (source.prefix + "quote",), presence="optional", joins=True)
     fields = [replace(text, unless=("quote",)), quote, source.label(optional=True)]
-    table = read_table(source, [*fields, *prediction_fields(source)])
+    table = read_table(
+        source,
+        [*fields, *prediction_fields(source), *periods.fields()],
+        amend=lambda batch: batch.fields.update(period=periods.keys(batch)),
+    )
     if not len(table):
         raise CallclassError(f"{table.name}: there are no rows to report on")
     # Of a whole call, only where the caller raised the reason.
@@ -57,19 +68,12 @@ def report(source: Source, sink: Sink, title: str | None) -> None:
         labelled = len(rows)
         lead = f"The model's labels against the true ones, for {counted(labelled, 'call')}{origin}."
         sections += [tag("p", lead), *scored_sections(outcomes, pick(texts, rows))]
-    if labelled < len(table):
-        predicted = Labels.of(
-            [name.strip() or "(none)" for name in table.fields["predicted"]], table.name
-        )
-        lead = f"How the model sorted {counted(len(table), 'call')}{origin}."
-        sections += [
-            tag("p", lead, **({"style": "margin-top:28px"} if labelled else {})),
-            *traffic_sections(
-                predicted,
-                decided(table, "accept"),
-                decided(table, "reject"),
-                texts,
-            ),
-        ]
-    title = title or ("Call routing: how well it does" if labelled else "Call reasons")
+    keys = table.fields["period"]
+    placed = periods.placed(list(dict.fromkeys(keys)), table.name)
+    if len(placed.periods) > 1:
+        sections = traffic_part(table, texts, placed, source, origin) + sections
+    elif labelled < len(table):
+        sections += traffic_part(table, texts, placed, source, origin)
+    is_test = labelled and len(placed.periods) == 1
+    title = title or ("Call routing: how well it does" if is_test else "Call reasons")
     sink.write(page(title, *sections))

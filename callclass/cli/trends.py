@@ -84,12 +84,11 @@ def _raise_alarm(found: "Trends") -> None:
     if len(traffic.periods) == 1:
         note("there is only one period, so nothing can raise an alert")
     for reason in alerted:
-        note(
+        change = (
             f"{traffic.reasons[reason]} is {'up' if found.alerts[-1, reason] > 0 else 'down'}:"
             f" {counted(traffic.counts[-1, reason], 'call')}, {found.shares[-1, reason]:.1%}"
-            f" against a usual {found.usual[-1, reason]:.1%}; {found.resemblance(reason)}".removesuffix(
-                "; "
-            )
+            f" against a usual {found.usual[-1, reason]:.1%}"
         )
+        note("; ".join(filter(None, [change, found.resemblance(reason)])))
     if alerted:
         raise GateError(f"{counted(len(alerted), 'alert')} in {traffic.periods[-1]}")

@@ -28,6 +28,17 @@ class Traffic:
     doubted: Ints
 
 
+@dataclass(frozen=True)
+class NewGroup:
+    """Like calls that were not accepted."""
+
+    name: str
+    keywords: list[str]
+    calls: int
+    expected: float  # calls, at the rate of the period before
+    examples: list[str]
+
+
 class Tally:
     """A call's key says when it came. Which period that is may be known only at the end."""
 

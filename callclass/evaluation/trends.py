@@ -103,12 +103,13 @@ def _p_values(counts: Ints, calls: Ints) -> Floats:
     share = counts.sum(axis=0) / calls.sum()
     spread = _wobble(counts, calls) * share * (1 - share)
     sizes = np.array([calls[-1], calls[:-1].sum(axis=0)], dtype=np.float64)
-    found = np.array([counts[-1], counts[:-1].sum(axis=0)])
-    # Yates's half a call, for small counts.
-    found = found - np.clip(found - sizes * share, -0.5, 0.5)
+    # A spike or a step pulls the mean from the median. A change must depart from both.
+    centres = counts[:-1].sum(axis=0) / sizes[1], np.median(counts[:-1] / calls[:-1], axis=0)
+    usual = np.clip(counts[-1] / sizes[0], np.minimum(*centres), np.maximum(*centres))
+    found = np.array([counts[-1], usual * sizes[1]])
     typical = np.array([calls[-1], np.square(calls[:-1] / 1.0).sum(axis=0) / sizes[1]])
     worth = 1 / (1 + spread * typical)
-    cells = np.array([found, sizes - found]) * worth
+    cells = np.array([found, sizes - found]).clip(0) * worth
     expected = cells.sum(axis=0, keepdims=True) * cells.sum(axis=1, keepdims=True)
     expected /= cells.sum(axis=(0, 1))
     ratio = 2 * xlogy(cells, cells / np.maximum(expected, 1e-300)).sum(axis=(0, 1))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Data: TypeAlias = Mapping[str, Sequence[Any]]  # numbers are floats, NaN where there is none
 
 MOST_NAMED = 200  # classes; a chart of more leaves their names out
+MOST_LINES = 24
 _COLOURS = (BLUE, ORANGE, "#2f9e6e", "#c0392b", "#7b52ab", "#8c6239", "#d664a8", GREY, "#17a2b8")
 
 
@@ -191,6 +192,37 @@ def _calibration(figure: "Figure", data: Data) -> None:
     _percent(axes.yaxis)
 
 
+def _trends(figure: "Figure", data: Data) -> None:
+    """A small chart for each reason: first those alerted in the last period, then the commonest."""
+    (periods, when), (reasons, what) = numbered(data["period"]), numbered(data["reason"])
+    shares, usual = np.full((2, len(reasons), len(periods)), np.nan)
+    is_alert = np.zeros(shares.shape, dtype=np.bool_)
+    shares[what, when], usual[what, when] = data["share"], data["usual_share"]
+    is_alert[what, when] = list(map(bool, data["alert"]))
+    order = np.lexsort((-np.nansum(shares, axis=1), ~is_alert[:, -1]))[:MOST_LINES]
+    columns = min(len(order), 3 if len(order) < 10 else 4)
+    rows = -(-len(order) // columns)
+    figure.set_size_inches(max(7, 3.2 * columns), 1.2 + 1.7 * rows)
+    some = f", for {len(order)} of {len(reasons)} reasons" if len(order) < len(reasons) else ""
+    figure.suptitle(f"Share of calls{some}\nDashes are the usual share, and a dot is an alert")
+    places = np.arange(len(periods))
+    ticks = np.unique(np.linspace(0, places[-1], 4).round().astype(int))
+    grid = figure.add_gridspec(rows, columns)
+    for cell, reason in enumerate(order):
+        axes = figure.add_subplot(grid[cell])
+        axes.set_title(short(reasons[reason]), fontsize=9)
+        axes.plot(places, usual[reason], "--", color=GREY, linewidth=1)
+        axes.plot(places, shares[reason], ".-", color=BLUE, markersize=3)
+        marked = is_alert[reason]
+        axes.plot(places[marked], shares[reason, marked], "o", color=ORANGE, clip_on=False)
+        axes.set_ylim(0, 1.15 * np.nanmax([*shares[reason], *usual[reason], 0.001]))
+        is_lowest = cell + columns >= len(order)
+        names = [short(periods[tick]) * is_lowest for tick in ticks]
+        axes.set_xticks(ticks, names, rotation=30, ha="right")
+        axes.tick_params(labelsize=8)
+        _percent(axes.yaxis)
+
+
 THRESHOLDS = Chart(
     "evaluate --table thresholds", (), ("threshold", "routed_share", "precision"), _thresholds
 )
@@ -198,6 +230,7 @@ CALIBRATION = Chart(
     "evaluate --table calibration", (), ("rows", "mean_confidence", "accuracy"), _calibration
 )
 CHARTS = (
+    Chart("trends", ("period", "reason", "alert"), ("share", "usual_share"), _trends),
     Chart("evaluate --table confusion", ("label", "predicted"), ("rows",), _confusion),
     Chart("evaluate --table coverage", (), ("coverage", "macro_f1"), _coverage),
     Chart("evaluate --table classes", ("label",), ("f1",), _class_scores),

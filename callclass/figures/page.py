@@ -13,6 +13,7 @@ main { max-width: 1000px; margin: 0 auto; padding: 28px 20px 48px }
 h1 { font-size: 28px; margin: 0 }
 h2 { font-size: 19px; margin: 0 0 2px }
 p { margin: 0 0 12px; color: #556170 }
+main > * + p:not(:nth-child(2)) { margin-top: 28px }
 section, .card { background: #fff; border: 1px solid #e1e5ea; border-radius: 8px }
 section { padding: 18px 22px; margin-top: 18px; overflow-x: auto }
 .cards, .pictures { display: flex; flex-wrap: wrap; gap: 12px }
@@ -23,12 +24,27 @@ section { padding: 18px 22px; margin-top: 18px; overflow-x: auto }
 table { border-collapse: collapse; width: 100% }
 th { font-size: 13px; font-weight: 600; color: #556170; text-align: left }
 th, td { padding: 6px 12px 6px 0; border-bottom: 1px solid #edf0f3; vertical-align: top }
-td { overflow-wrap: break-word; max-width: 420px }
+td { max-width: 420px }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
 .bar { width: 200px; height: 12px; margin-top: 5px; background: #edf0f3; border-radius: 2px }
 .bar div { height: 100%; background: #2563a8; border-radius: 2px }
 q { display: block; color: #3c4856; unicode-bidi: isolate }
 summary { cursor: pointer; color: #2563a8; padding: 10px 0 4px }
+h3 { font-size: 16px; margin: 0 }
+h1, h3, p, q, td, small, .lines { overflow-wrap: anywhere }
+section small { display: block; color: #556170; font-size: 13px }
+.alert { color: #b85c00 }
+.group { padding: 10px 0; border-top: 1px solid #edf0f3 }
+.lines { display: grid; grid-template-columns: repeat(auto-fill, minmax(200px, 1fr)); gap: 16px }
+.lines > div { display: flex; flex-direction: column; font-size: 14px; line-height: 1.3 }
+.lines small { margin-top: auto }
+polyline { stroke-width: 1.5; stroke-linejoin: round }
+@media (max-width: 600px) {
+  main { padding: 18px 10px } section { padding: 14px 12px }
+  h1, .card b { font-size: 22px } table { font-size: 13px } th, td { padding-right: 8px }
+  th.number { white-space: normal; width: 1% } .card { flex-basis: 70px; padding: 10px }
+  .bar { display: none } .lines { grid-template-columns: 1fr 1fr }
+}
 @media print { body { background: none } section { break-inside: avoid } }
 """
 

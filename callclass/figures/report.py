@@ -60,11 +60,13 @@ def traffic_sections(
     accepted: Bools | None,
     rejected: Bools | None,
     texts: Sequence[str],
+    news: Sequence[Html],
 ) -> list[Html]:
+    """`news` goes near the top."""
     calls, names = len(predicted.ids), predicted.names
     rows, reasons = predicted.members(predicted.ids)
     if accepted is None or rejected is None:
-        return [_reasons(names, reasons, None, 0)]
+        return [*news, _reasons(names, reasons, None, calls, 0)]
     kept = ~rejected[rows]
     decisions = (
         (accepted, "accepted", "routed without a question"),
@@ -80,19 +82,22 @@ def traffic_sections(
     )
     return [
         tag("div", *cards, class_="cards"),
-        _reasons(names, reasons[kept], accepted[rows][kept], int(rejected.sum())),
+        *news,
+        _reasons(names, reasons[kept], accepted[rows][kept], calls, int(rejected.sum())),
         section(
             "Commonest rejected calls",
             "A call that recurs here may be a reason that the model does not have yet.",
             table(
                 ["Call", "Times"],
-                [[_quote(text), whole(n)] for text, n in commonest.most_common(100)],
+                [[quote(text), whole(n)] for text, n in commonest.most_common(100)],
             ),
         ),
     ]
 
 
-def _reasons(names: list[str], predicted: Ints, accepted: Bools | None, rejected: int) -> Html:
+def _reasons(
+    names: list[str], predicted: Ints, accepted: Bools | None, calls: int, rejected: int
+) -> Html:
     counts = np.bincount(predicted, minlength=len(names))
     sure = np.bincount(predicted, accepted, len(names))
     headings = ["Reason", "Calls", "Share of all", "", "Accepted"][: 4 if accepted is None else 5]
@@ -100,7 +105,7 @@ def _reasons(names: list[str], predicted: Ints, accepted: Bools | None, rejected
         [
             names[index],
             whole(counts[index]),
-            percent(counts[index] / (len(predicted) + rejected)),
+            percent(counts[index] / calls),
             bar(counts[index] / counts.max()),
             percent(sure[index] / counts[index]),
         ][: len(headings)]
@@ -144,7 +149,7 @@ def _confused(outcomes: Outcomes, texts: Sequence[str]) -> Html:
             mistakes.predicted == outcomes.names.index(predicted)
         )
         examples = list(dict.fromkeys(pick(texts, wrong[own])))[:2]
-        rows.append([gold, predicted, whole(count), tag("div", *map(_quote, examples))])
+        rows.append([gold, predicted, whole(count), tag("div", *map(quote, examples))])
     return section(
         "Most confused pairs",
         "The examples are the model's most confident mistakes. Some may be wrongly labelled.",
@@ -178,7 +183,7 @@ def _routing(outcomes: Outcomes, calibration_error: float) -> Html:
     )
 
 
-def _quote(text: str) -> Html:
+def quote(text: str) -> Html:
     if not text.strip():
         return tag("i", "(no text)")
     text = hidden(text)

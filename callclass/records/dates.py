@@ -43,6 +43,8 @@ class Dates:
     def number(self, cell: str) -> int:
         """Raises ValueError if it is no date."""
         cell = cell.strip()
+        if cell[4:11:3] in ("--T", "-- ") and not self._format:  # ISO 8601, with no search
+            return self._number_of(cell[:10])
         if not self._format and (time := _UNIX_TIME.fullmatch(cell)):
             return self._number_of(_day_of(int(time[1]) // _DAY_SECONDS))
         return self._number_of(_CLOCK.sub("", cell))

@@ -23,6 +23,13 @@ _NUMBER = re.compile(r"(\d{1,18})")
 class Placed:
     periods: list[str]  # in order
     places: dict[Hashable, int]  # of each key, among those
+    unit: str  # day, week, month, or just period
+
+    def spelt(self, place: int) -> str:
+        """For a sentence."""
+        return {"week": "the week of ", "period": "the period "}.get(self.unit, "") + self.periods[
+            place
+        ]
 
 
 class Periods:
@@ -62,7 +69,8 @@ class Periods:
                 note(f"{empty}: has no rows, so it is no period")
             names = periods = _short_names(keys)
         places = {period: place for place, period in enumerate(periods)}
-        return Placed(periods, {key: places[own] for key, own in zip(keys, names, strict=True)})
+        of_keys = {key: places[own] for key, own in zip(keys, names, strict=True)}
+        return Placed(periods, of_keys, self._length or "period")
 
     def _key(self, value: object) -> Hashable:
         cell = value if isinstance(value, str) else scalar_text(value)

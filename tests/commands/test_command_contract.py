@@ -21,10 +21,13 @@ every_table_writer = pytest.mark.parametrize(
 @pytest.fixture
 def call(name, model, predictions):
     """The command's arguments up to its output option, with its input saved as `input`."""
-    given = {"evaluate": predictions, "report": predictions, "inspect": model}.get(name, CALLS)
+    readers = dict.fromkeys(["evaluate", "report", "trends"], predictions)
+    given = {**readers, "inspect": model}.get(name, CALLS)
     shutil.copy(given, "input")
     if name == "convert":
         Path("input").write_text("call\tspeaker\ttext\n1\tagent\tHello\n2\tcaller\tMy bill\n")
+    if name == "trends":
+        Path("input").write_text("month\tpredicted\n1\tbill\n2\tremote\n")
     if name == "plot":
         run("evaluate", "--table", "coverage", predictions, "-o", "input")
     options = {
@@ -34,6 +37,7 @@ def call(name, model, predictions):
         "train": ["-a", "naive-bayes"],
         "compare": ["-a", "naive-bayes"],
         "suggest": ["-n", 5],
+        "trends": ["--by", "month"],
         "cluster-terms": ["--stopwords", "spoken"],
         "split": ["--test", os.devnull],
     }

@@ -1,0 +1,120 @@
+"""The sections of the report that compare periods."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from callclass.core.arrays import Bools, Floats
+from callclass.core.feedback import counted
+from callclass.evaluation.traffic import NewGroup
+from callclass.evaluation.trends import USUAL_PERIODS, Trends
+from callclass.figures.canvas import BLUE, ORANGE
+from callclass.figures.page import Html, joined, percent, section, table, tag, whole
+from callclass.figures.report import quote
+
+MOST_GROUPS = 6
+_LINES_SHOWN = 16
+_MOST_POINTS = 120  # a small line has no room for more
+_WIDTH, _HEIGHT, _MARGIN = 200, 48, 4
+
+
+def changes_section(trends: Trends, unit: str) -> Html:
+    traffic = trends.traffic
+    rows = [
+        [
+            joined([_named(trends, reason), tag("small", trends.resemblance(reason))]),
+            whole(traffic.counts[-1, reason]),
+            percent(trends.shares[-1, reason]),
+            percent(trends.usual[-1, reason]),
+        ]
+        for reason in trends.last_alerts()
+    ]
+    before = counted(min(USUAL_PERIODS, len(traffic.periods) - 1), unit)
+    return section(
+        "What rose and fell",
+        f"Against the {before} before. A reason counts its accepted calls, and is listed if chance"
+        " and the ordinary wobble do not explain its change.",
+        table(["Reason", "Calls", "Share", "Usual"], rows) if rows else tag("b", "Nothing did."),
+    )
+
+
+def groups_section(groups: Sequence[NewGroup], before: str | None) -> Html:
+    """`before` is the period that they were compared with, if any."""
+    entries = [
+        tag(
+            "div",
+            tag("h3", group.name),
+            tag(
+                "small",
+                counted(group.calls, "call"),
+                f", against {group.expected:,.0f} before" if before else "",
+                f" · {', '.join(group.keywords)}" if group.keywords else "",
+            ),
+            *map(quote, group.examples),
+            class_="group",
+        )
+        for group in groups[:MOST_GROUPS]
+    ]
+    grown = f" that have grown since {before} faster than all calls" if before else ""
+    return section(
+        f"Largest {'new ' if before else ''}groups among the calls not accepted",
+        f"Similar calls{grown}. Each group may be a reason that the model does not have yet.",
+        *entries or [tag("b", "There are none.")],
+    )
+
+
+def lines_section(trends: Trends) -> Html:
+    alerted, periods = trends.last_alerts(), trends.traffic.periods[-_MOST_POINTS:]
+    # Not by the last share, which would put first those that happen to be rising.
+    others = list(range(len(trends.traffic.reasons)))
+    tiles = [
+        tag(
+            "div",
+            tag("div", _named(trends, reason)),
+            tag(
+                "small",
+                percent(trends.shares[-1, reason]),
+                f", usually {percent(trends.usual[-1, reason])}",
+            ),
+            _line(
+                trends.shares[-_MOST_POINTS:, reason], trends.alerts[-_MOST_POINTS:, reason] != 0
+            ),
+        )
+        for reason in dict.fromkeys(alerted + others)
+    ]
+    content = [tag("div", *tiles[:_LINES_SHOWN], class_="lines")]
+    if rest := tiles[_LINES_SHOWN:]:
+        summary = tag("summary", f"Show the other {len(rest):,}")
+        content.append(tag("details", summary, tag("div", *rest, class_="lines")))
+    return section(
+        "Each reason over time",
+        f"Its accepted calls as a share of all, from {periods[0]} to {periods[-1]}. Each line has"
+        " its own scale, from zero. A dot is an alert.",
+        *content,
+    )
+
+
+def _named(trends: Trends, reason: int) -> Html:
+    mark = ("", "▲\xa0", "▼\xa0")[trends.alerts[-1, reason]]
+    name = trends.traffic.reasons[reason]
+    return tag("b", tag("span", mark, class_="alert"), name) if mark else joined([name])
+
+
+def _line(shares: Floats, is_alert: Bools) -> Html:
+    floor = _HEIGHT - _MARGIN
+    across = np.linspace(_MARGIN, _WIDTH - _MARGIN, len(shares))
+    down = floor - shares / (shares.max() or 1) * (floor - _MARGIN)
+    points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True))
+    area = f"{_MARGIN},{floor} {points} {_WIDTH - _MARGIN},{floor}"
+    return tag(
+        "svg",
+        tag("polygon", points=area, fill=BLUE, opacity="0.1"),
+        tag("polyline", points=points, fill="none", stroke=BLUE),
+        *(
+            tag("circle", cx=f"{x:.1f}", cy=f"{y:.1f}", r="3.5", fill=ORANGE)
+            for x, y in zip(across[is_alert], down[is_alert], strict=True)
+        ),
+        tag("title", f"From {percent(shares[0])} to {percent(shares[-1])}"),
+        viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
+        role="img",
+    )
