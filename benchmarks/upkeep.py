@@ -6,6 +6,7 @@
 """
 
 import argparse
+import json
 import re
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from inputs import write_lines, write_rows
 from live_calls import Bench, Finding, fit, shuffled, texts
 from measure import cost_of, metrics_of, output_of, print_table
 
+import callclass
 from callclass.data.calls import Calls
 from callclass.evaluation.traffic import Tally, Traffic
 from callclass.evaluation.trends import Trends
@@ -127,6 +129,25 @@ class Upkeep:
         ):
             junk = (np.array(stray) >= 0.7).mean()
             yield way, f"{routing(*own, gold)}; {junk:.1%} of out-of-scope queries reach 0.7"
+
+    def lists(self) -> Iterator[Finding]:
+        """Calls with several reasons, whose labels are dealt into ten groups."""
+
+        def read(name):
+            path = self.bench.folder / "nlupp-banking" / name
+            return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
+
+        mixed = shuffled(read("train.jsonl"), 0)
+        train, test = (
+            (mixed[300:], mixed[:300]) if self.bench.validate else (mixed, read("test.jsonl"))
+        )
+        model = callclass.train([row["text"] for row in train], [row["label"] for row in train])
+        groups = {label: f"g{n % 10}" for n, label in enumerate(shuffled(model.labels, 0))}
+        for way, label_map in ("No map", {}), ("Ten groups", groups):
+            answers = model.predict_all([row["text"] for row in test], label_map=label_map)
+            gold = [str(sorted({label_map.get(n, n) for n in row["label"]})) for row in test]
+            predicted = [str(sorted(answer.predicted)) for answer in answers]
+            yield way, routing(predicted, [answer.confidence for answer in answers], gold)
 
     def gate(self) -> Iterator[Finding]:
         write_rows(self.folder / "train.tsv", self.train)
@@ -240,7 +261,7 @@ class Upkeep:
             )
 
 
-PARTS = ("queues", "gate", "alerts", "wobble", "new_reason", "speed")
+PARTS = ("queues", "lists", "gate", "alerts", "wobble", "new_reason", "speed")
 
 
 def main():

@@ -69,11 +69,22 @@ def _read(path: str) -> list[_Entry]:
     fields = [
         Field(name, chosen=(name,), advice=advice, blanks=NO_LABEL) for name in ("from", "to")
     ]
-    return [
+    try:
+        batches = list(Reader(Source((path,)), fields).batches())
+    except CallclassError as error:
+        problem, _, remedy = str(error).partition("; ")
+        if "--" not in remedy:
+            raise
+        # The options that it names describe the main input.
+        raise CallclassError(f"{problem}; {advice}, in UTF-8") from None
+    entries = [
         (f"{batch.source}:{line}", old, new)
-        for batch in Reader(Source((path,)), fields).batches()
+        for batch in batches
         if len(batch)
         for line, old, new in zip(
             batch.lines, batch.fields["from"], batch.fields["to"], strict=True
         )
     ]
+    if not entries:
+        note(f"{path}: the label map has no rows, so it changes nothing")
+    return entries

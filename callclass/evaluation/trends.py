@@ -80,14 +80,14 @@ def _tested(traffic: Traffic, periods: slice) -> tuple[Floats, str | None]:
     """The p-values of the last of these periods, and any best guess that raised an alert."""
     counts, doubted = traffic.counts[periods], traffic.doubted[periods]
     calls = traffic.calls[periods, None]
-    alone, is_seen = _p_values(counts, calls), counts.any(axis=0)
+    alone, is_seen = _p_values(counts, calls), counts.sum(axis=0) > 0
     if not doubted.any():
         return _holm(alone, is_seen), None
     place = traffic.reasons.index(NOT_ACCEPTED)
     is_seen[place] = False
     p_values = _holm(alone / _FOR_REASONS, is_seen)
     rises = np.where(_rose(doubted, calls), _p_values(doubted, calls) / 2, 1)
-    by_guess = _holm(rises / _FOR_GUESSES, doubted.any(axis=0))
+    by_guess = _holm(rises / _FOR_GUESSES, doubted.sum(axis=0) > 0)
     least = by_guess.min() if _rose(counts, calls)[place] else 1
     p_values[place] = min(least, alone[place] / _FOR_DOUBTED)
     return p_values, traffic.guesses[rises.argmin()] if least < RISK else None

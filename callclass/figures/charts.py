@@ -214,7 +214,7 @@ def _trends(figure: "Figure", data: Data) -> None:
         axes.plot(places, usual[reason], "--", color=GREY, linewidth=1)
         axes.plot(places, shares[reason], ".-", color=BLUE, markersize=3)
         marked = is_alert[reason]
-        axes.plot(places[marked], shares[reason, marked], "o", color=ORANGE, clip_on=False)
+        axes.plot(places[marked], shares[reason, marked], "o", color=ORANGE)
         axes.set_ylim(0, 1.15 * np.nanmax([*shares[reason], *usual[reason], 0.001]))
         is_lowest = cell + columns >= len(order)
         names = [short(periods[tick]) * is_lowest for tick in ticks]

@@ -65,6 +65,9 @@ class Outbox:
     def job(self, path: str, place: str, ending: str) -> Job | None:
         """For the file at that place under the input folder. None if its result stands."""
         folder, slash, name = place.rpartition("/")
+        # The input folder may hold this one.
+        if name == self._log.name and Path(path).resolve() == self._log.resolve():
+            return None
         result = self.labelled / (folder + slash + with_ending(name, ending))
         version, record = version_of(path), self._done / place
         with suppress(OSError):

@@ -78,6 +78,8 @@ class Dates:
         readings = self._readings(cell)
         if not any(readings):
             advice = "give `date_format`, such as '%d/%m/%Y'"
+            if re.fullmatch(r"\d{5}(?:[.,]\d+)?", cell):
+                advice = "if it is a spreadsheet's number, format the column as dates"
             raise ValueError(
                 f"{cell[:60]!r} is not a date like {self._format!r}; check `date_format`"
                 if self._format

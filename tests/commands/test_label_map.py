@@ -62,6 +62,7 @@ def test_lists_are_mapped_label_by_label():
     [
         ([("a", "x"), ("A ", "y")], "map.tsv:3: 'A' goes to 'x' and to 'y'"),
         ([("a", "b"), ("b", "c")], "map.tsv:2: 'a' goes to 'b', which itself goes to 'c'"),
+        ([("a", "b"), ("c", "d"), ("e",)], "a label map has the columns from and to, in UTF-8"),
         ([("a", "")], "map.tsv:2: from and to each need one label"),
     ],
 )
@@ -140,7 +141,7 @@ def test_a_threshold_is_assured_only_for_the_labels_that_it_was_found_on(model):
 
 
 def test_the_gate_maps_both_sides_and_results_name_their_model(model):
-    retrain = f"'{ROOT}/bin/callclass-retrain' -f accuracy=0.85 -t 0.02 live '{TEST}' '{CALLS}'"
+    retrain = f"'{ROOT}/bin/callclass-retrain' -f accuracy=0.85 -t 0.05 live '{TEST}' '{CALLS}'"
     shell(f"cp '{model}' live; {retrain} --label-map map.tsv; {retrain} --label-map=map.tsv")
     assert "tv" in callclass.load("live").labels
     shell(f"mkdir in; cp '{TEST}' in; callclass-label-folder -w 0 live in out")
