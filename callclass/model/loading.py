@@ -1,5 +1,7 @@
 """Open a model file of any format. Only what a check finds wrong is called damage."""
 
+from hashlib import sha256
+
 from callclass.classifiers.base import Dimensions
 from callclass.classifiers.registry import ALGORITHMS, implementation, views_of
 from callclass.core.errors import CallclassError
@@ -24,14 +26,14 @@ def read_model(path: str) -> Model:
             from callclass.model.format_1 import migrated
 
             header, arrays = migrated(header, arrays)
-        return _restore(header, Stored(arrays), pieces)
+        return _restore(header, Stored(arrays), sha256(b"".join(pieces)).hexdigest())
     except DamageError as error:
         raise CallclassError(
             f"{input_name(path)}: a damaged model ({error}); copy or train it again"
         ) from None
 
 
-def _restore(header: Header, stored: Stored, file: tuple[bytes, ...]) -> Model:
+def _restore(header: Header, stored: Stored, digest: str) -> Model:
     algorithm, parameters = entry(header, "algorithm", str), entry(header, "parameters", dict)
     base = str(parameters.get("base", algorithm))
     require(ALGORITHMS.keys() >= {algorithm, base}, "its algorithm is unknown")
@@ -63,7 +65,7 @@ def _restore(header: Header, stored: Stored, file: tuple[bytes, ...]) -> Model:
         _parts(entry(header, "parts", dict)),
         out_of_scope,
         accept,
-        file,
+        digest,
     )
 
 

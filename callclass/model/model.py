@@ -68,7 +68,7 @@ class Model:
     parts: Parts = field(default_factory=Parts)
     out_of_scope: int | None = None  # the class that is always rejected
     accept: float | None = None  # a threshold that was found for it
-    file: tuple[bytes, ...] = ()  # the bytes that it was read from, which its arrays keep anyway
+    digest: str = ""  # the SHA-256 of the bytes that it was read from
 
     def __repr__(self) -> str:
         return f"<callclass.Model: {self.algorithm}, {len(self.labels)} labels>"
@@ -76,13 +76,6 @@ class Model:
     @property
     def is_multi_label(self) -> bool:
         return isinstance(self.calibration, ListCalibration)
-
-    @property
-    def digest(self) -> str:
-        """The SHA-256 of its file, as that was when it was read."""
-        from hashlib import sha256
-
-        return sha256(b"".join(self.file)).hexdigest()
 
     def mapped(self, rename: Rename) -> "Model":
         """It gives each label's new name. Labels that share one are judged as one class."""
