@@ -29,6 +29,7 @@ from callclass.cli import (
     stats,
     suggest,
     train,
+    trends,
 )
 from callclass.cli.options import examples
 from callclass.cli.terminal import Terminal, say
@@ -48,7 +49,7 @@ JOBS = {
     "Prepare the data": [convert.convert, split.split, stats.stats, audit.audit],
     "Start with no labels": [discover.discover, suggest.suggest],
     "Choose and tune a model": [compare.compare, calibrate.calibrate, inspect.inspect],
-    "Show the results": [report.report, plot.plot],
+    "Show the results": [report.report, trends.trends, plot.plot],
 }
 
 
