@@ -30,7 +30,7 @@ LAST_RATE_SHARE, BIAS_RATE_SHARE = 0.1, 0.3
 LIST_MARGIN = 2.0  # times as wide, where each class is a question of its own
 BATCH_ROWS = 256
 LEAST_PASSES, MOST_PASSES, LEAST_STEPS = 4, 40, 200
-_GATHERED_ROWS = 1 << 14
+_GATHERED_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,17 @@ class SubwordMaxEnt(Classifier):
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
         random = np.random.default_rng(seed)
-        sample = examples.features.take(slice(0))[SubwordView]
-        known, classes = sample.view.spellings, examples.class_count
+        features = examples.features[SubwordView]
+        all_words, spellings = features.all_words()
+        classes = examples.class_count
         margin, first_rate, squares = (
             for_size(len(examples), s) for s in (MARGIN, RATE, FIRST_SQUARES)
         )
         terms, letters, bias = (
             _Adagrad(height, classes, squares)
-            for height in (sample.phrases.shape[1], known.shape[1], 1)
+            for height in (features.phrases.shape[1], spellings.shape[1], 1)
         )
+        word_places = np.empty(spellings.shape[0], dtype=np.int32)
         if examples.members is not None:
             margin *= LIST_MARGIN
             bias.weights -= margin / 2  # most labels do not apply
@@ -87,12 +89,14 @@ class SubwordMaxEnt(Classifier):
         suited = np.clip(-(-LEAST_STEPS // steps_a_pass), LEAST_PASSES, MOST_PASSES)
         passes = settings.whole("passes") or int(suited)
         steps = passes * steps_a_pass
-        batches = track(_batches(examples, rows, weights, size, passes, random), "training", steps)
-        for step, (phrases, words, spellings, labels, shares) in enumerate(batches):
+        batches = _batches(
+            features.phrases, all_words, examples.labels, rows, weights, size, passes, random
+        )
+        for step, (phrases, words, labels, shares) in enumerate(track(batches, "training", steps)):
             rate = first_rate * (1 - (1 - LAST_RATE_SHARE) * step / steps)
-            term_columns, term_rows = _compact(phrases)
-            word_columns, word_rows = _compact(words)
-            letter_columns, letter_rows = _compact(spellings[word_columns])
+            term_columns, term_rows = _compact(phrases, terms.places)
+            word_columns, word_rows = _compact(words, word_places)
+            letter_columns, letter_rows = _compact(spellings[word_columns], letters.places)
             term_weights, letter_weights = terms.get(term_columns), letters.get(letter_columns)
             scores = term_rows @ term_weights + word_rows @ (letter_rows @ letter_weights)
             scores += bias.weights
@@ -107,6 +111,7 @@ class SubwordMaxEnt(Classifier):
         for table in terms, letters, bias:
             table.weights *= (MARGIN[1] / margin) ** 0.5
         bias.weights[0, examples.class_weights() == 0] = ABSENT
+        known = features.view.spellings
         tables = terms.weights, known @ letters.weights, letters.weights[known.shape[0] :]
         return cls(rounded(tables[0]), rounded(tables[1]), rounded(tables[2]), bias.weights[0])
 
@@ -116,6 +121,7 @@ class _Adagrad:
 
     def __init__(self, rows: int, classes: int, squares: float) -> None:
         self.weights = np.zeros((rows, classes), dtype=np.float32)
+        self.places = np.empty(rows, dtype=np.int32)  # working space for `_compact`
         self._squares = np.full(rows, squares, dtype=np.float32)
 
     def get(self, rows: Ints) -> Floats:
@@ -139,34 +145,33 @@ def _spread(weights: Floats) -> tuple[Ints, Floats]:
 
 
 def _batches(
-    examples: Examples,
+    phrases: Sparse,
+    all_words: Sparse,
+    labels: Ints,
     rows: Ints,
     weights: Floats,
     size: int,
     passes: int,
     random: np.random.Generator,
-) -> Iterator[tuple[Sparse, Sparse, Sparse, Ints, Floats]]:
-    """Phrases, words, the spellings of all words, labels and weights."""
-    dropout = for_size(len(examples), DROPOUT)
+) -> Iterator[tuple[Sparse, Sparse, Ints, Floats]]:
+    dropout = for_size(len(labels), DROPOUT)
     stretch = _GATHERED_ROWS // size * size
     for _ in range(passes):
         order = random.permutation(len(rows))
         for visits in np.split(order, range(stretch, len(order), stretch)):
-            features = examples.features.take(rows[visits])[SubwordView]
-            terms, (words, spellings) = features.phrases, features.all_words()
+            terms, words = phrases[rows[visits]], all_words[rows[visits]]
             for matrix in terms, words:
                 kept = random.random(matrix.nnz, dtype=np.float32) >= dropout
                 matrix.data *= kept / np.float32(1 - dropout)
-            own, shares = examples.labels[rows[visits]], weights[visits]
+            own, shares = labels[rows[visits]], weights[visits]
             for start in range(0, len(visits), size):
                 part = slice(start, start + size)
-                yield terms[part], words[part], spellings, own[part], shares[part]
+                yield terms[part], words[part], own[part], shares[part]
 
 
-def _compact(matrix: Sparse) -> tuple[Ints, Sparse]:
+def _compact(matrix: Sparse, places: Ints) -> tuple[Ints, Sparse]:
     """The columns in use, and the matrix with only those, at a cost that ignores its width."""
     entries = np.arange(len(matrix.indices), dtype=np.int32)
-    places = np.empty(matrix.shape[1], dtype=np.int32)  # most of it is never touched
     places[matrix.indices] = entries
     columns = matrix.indices[places.take(matrix.indices) == entries]
     places[columns] = entries[: len(columns)]

@@ -12,10 +12,8 @@ from callclass.classifiers.registry import implementation
 from callclass.core.arrays import Bools, Floats, Ints, Sparse, pick
 from callclass.core.parallel import with_side_tasks
 from callclass.data.dataset import Dataset
-from callclass.data.splits import places_in_class
 from callclass.features.context import ContextView
 from callclass.features.featuriser import Featuriser, known_share
-from callclass.features.on_demand import FeaturesOnDemand
 from callclass.features.selection import best_terms
 from callclass.features.views import EncoderView, View
 from callclass.learning.options import TrainingOptions
@@ -28,8 +26,6 @@ from callclass.model.search import Search
 CALIBRATION_FOLDS = 6
 ENOUGH_HELD_OUT = 1500
 MOST_HELD_OUT = 20_000
-# Beyond so many tokens, the default takes its vocabulary from a sample, and features as it goes.
-MOST_TOKENS_HELD, SAMPLED_TOKENS = 1 << 24, 1 << 22
 
 
 class Trainer:
@@ -46,10 +42,8 @@ class Trainer:
             return_inverse=True,
         )
         self._call_of_example, self._labels = np.divmod(pairs, self._classes)
-        self._sample = self._sampled_calls()
-        calls = dataset.calls if self._sample is None else dataset.calls.take(self._sample)
         # In one order, so that the model does not depend on how the terms were listed.
-        self._terms = calls.terms(options.recipe).with_sorted_words()
+        self._terms = dataset.calls.terms(options.recipe).with_sorted_words()
         self._fit_featuriser(self._everything)
 
     def model(self) -> Model:
@@ -96,10 +90,13 @@ class Trainer:
 
     def wordless_classes(self) -> list[str]:
         """The classes whose every row has lost all its words, or never had any."""
-        if self.dataset.lists or self._sample is not None:
-            return []
         has_words = np.diff(self._terms.ngrams[0].offsets)[self._call_of_example] > 0
-        return pick(self.dataset.names, np.setdiff1d(self._labels, self._labels[has_words]))
+        usable = np.bincount(self._labels, has_words, self._classes)
+        return (
+            []
+            if self.dataset.lists
+            else pick(self.dataset.names, np.setdiff1d(self._labels, np.flatnonzero(usable)))
+        )
 
     def examples(self, rows: Bools) -> Examples:
         weights = self._example_weights(rows)
@@ -117,31 +114,16 @@ class Trainer:
 
     def held_out(self, classifier: Classifier, held: Bools) -> HeldOut:
         """What a classifier that was fitted to the other rows makes of these."""
-        features = self._features.take(self.dataset.call_of_row[held])
-        verdict, targets = classifier.verdict(features), self.dataset.targets[held]
-        known = self._known_without(held) if self._sample is None else features.known
+        call_of_row = self.dataset.call_of_row
+        calls, trained = call_of_row[held], np.flatnonzero(np.bincount(call_of_row[~held]))
+        is_known = np.zeros(len(self._terms.words), dtype=np.bool_)
+        is_known[self._terms.ngrams[0].take(trained).ids[0]] = True
+        verdict = classifier.verdict(self._features.take(calls))
+        known, targets = known_share(self._terms.take(calls), is_known), self.dataset.targets[held]
         if self._members is None:
             return HeldOut.of(verdict, known, targets)
         truth = self._members[targets.indices].toarray() > 0
         return HeldOut.of_lists(verdict, known, truth, targets.data)
-
-    def _known_without(self, held: Bools) -> Floats:
-        """The share of each of these rows' words that the other rows have."""
-        call_of_row = self.dataset.call_of_row
-        trained = np.flatnonzero(np.bincount(call_of_row[~held]))
-        is_known = np.zeros(len(self._terms.words), dtype=np.bool_)
-        is_known[self._terms.ngrams[0].take(trained).ids[0]] = True
-        return known_share(self._terms.take(call_of_row[held]), is_known)
-
-    def _sampled_calls(self) -> Ints | None:
-        """None if all can be held. Rare classes get more than their share."""
-        options, tokens = self.options, len(self.dataset.calls.words().ids)
-        if tokens <= MOST_TOKENS_HELD or options.select or options.settings.name != "subword":
-            return None
-        sizes = np.bincount(self._labels)
-        quotas = np.sqrt(sizes) / np.sqrt(sizes).sum() * sizes.sum() * SAMPLED_TOKENS / tokens
-        chosen = places_in_class(self._labels, options.seed) < quotas[self._labels]
-        return np.unique(self._call_of_example[chosen])
 
     def _calibration_folds(self) -> Iterator[Bools]:
         """As few folds as give enough held-out rows."""
@@ -182,11 +164,7 @@ class Trainer:
             select if options.select else None,
             others,
         )
-        calls = self.dataset.calls
-        if self._sample is None:
-            self._features = self.featuriser.transform(calls, self._terms)
-        else:
-            self._features = FeaturesOnDemand(self.featuriser, calls, np.arange(len(calls)))
+        self._features = self.featuriser.transform(self.dataset.calls, self._terms)
 
     def _blind_to(self, held: Bools) -> "Trainer":
         """A trainer whose features owe nothing to these rows' labels."""
