@@ -28,7 +28,7 @@ from callclass.learning.trainer import Trainer
 from callclass.model.held_out import HeldOut
 from callclass.model.logistic import PULL, fit_rising, sigmoid
 
-FOLDS, FOLDS_OF_MANY, MANY_ROWS = 6, 2, 300_000  # half of so many teach nearly as much
+FOLDS = 6
 DISPUTED = 0.1  # the score from which a row is listed
 SLIP_RATE = 0.02  # the chance assumed, before looking, that a label was picked at random
 
@@ -94,7 +94,7 @@ def _cross_validate(
     """For each row, by a model that never saw it: the best class, and the chance of its own."""
     dataset = trainer.dataset
     labels, classes = dataset.as_labels().strata(), len(dataset.names)
-    folds = held_out_folds(labels, FOLDS if len(labels) < MANY_ROWS else FOLDS_OF_MANY, seed)
+    folds = held_out_folds(labels, FOLDS, seed)
 
     def judge(fold: int) -> tuple[list[str], Floats]:
         training = (folds != fold) & trusted

@@ -12,6 +12,9 @@ from callclass.records.fields import Field, unmet
 from callclass.records.reader import Reader
 from callclass.records.source import Source
 
+# Equal cells of these roles share one string.
+_FEW_VALUES = frozenset(["label", "predicted", "rival", "confidence", "decision", "group"])
+
 
 @dataclass
 class Table:
@@ -39,6 +42,7 @@ def read_table(
 ) -> Table:
     """Read everything. Keep the records if rows will be written out again."""
     table = Table(source.name())
+    shared: dict[str, str] = {}
     for batch in track(Reader(source, fields).batches(), "reading"):
         if amend:
             amend(batch)
@@ -48,7 +52,8 @@ def read_table(
             table.fields[role] = [""] * len(table)
             table.partial.update([role] if len(table) else [])
         for role, values in table.fields.items():
-            values += batch.fields.get(role) or [""] * len(batch)
+            own = batch.fields.get(role) or [""] * len(batch)
+            values += map(shared.setdefault, own, own) if role in _FEW_VALUES else own
             table.partial.update([role] if len(batch) and role not in batch.fields else [])
         table.starts.append(len(table) + len(batch))
         if keep_records:
