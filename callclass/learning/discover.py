@@ -33,7 +33,8 @@ NOWHERE = -1
 MOST_TEXTS, MOST_WHOLE_CALLS = 12_000, 4000
 NEIGHBOURS = 10
 EXAMPLES, TEXTS_NAMED = 3, 300
-LEAST_LIKENESS = 0.25  # to the rest of its group, for a call to fit there
+# To the rest of its group, for a call to fit there. Much of what a model doubts is junk.
+LEAST_LIKENESS, LEAST_IF_DOUBTED = 0.1, 0.25
 LACKING, DOUBT_HOPS = 0.35, 3  # the model's doubt, among a call's neighbours too
 
 
@@ -65,6 +66,8 @@ def discover(
     encoder: "Encoder | None" = None,
     seed: int = 0,
     recipe: Recipe | None = None,
+    *,
+    all_doubted: bool = False,
 ) -> Discovery:
     """With a model, only among the calls that it is unsure of."""
     recipe = replace(recipe or Recipe(), ngrams=2, term_classes=None, memberships=None)
@@ -85,7 +88,8 @@ def discover(
     if count and count > len(rows):
         note(f"there are only {counted(len(rows), 'different text')} to make {count} reasons of")
     if len(rows):
-        groups[rows] = _groups(vectors[rows], sample.counts[rows], count, seed)
+        least = LEAST_IF_DOUBTED if model or all_doubted else LEAST_LIKENESS
+        groups[rows] = _groups(vectors[rows], sample.counts[rows], count, least, seed)
     volumes = np.bincount(groups[rows] + 1, sample.counts[rows], groups.max() + 2) / sample.share
     members = [rows[groups[rows] == group] for group in range(NOWHERE, groups.max() + 1)]
     random = np.random.default_rng(seed)
@@ -122,13 +126,13 @@ def _lacking(model: Model, calls: Calls, vectors: Floats) -> Ints:
     return np.flatnonzero(doubt > LACKING)
 
 
-def _groups(vectors: Floats, counts: Floats, count: int | None, seed: int) -> Ints:
+def _groups(vectors: Floats, counts: Floats, count: int | None, least: float, seed: int) -> Ints:
     """Numbered from the largest. A text that many say must not make a reason by itself."""
     weights = np.sqrt(counts)
     graph = neighbour_graph(vectors, min(NEIGHBOURS, 1 + len(vectors) // 20))
     groups = find_groups(vectors, graph, weights, count and min(count, len(vectors)), seed)
     others = group_sums(vectors, groups, groups.max() + 1, weights)[groups] - vectors
-    fits = np.einsum("ij,ij->i", vectors, unit_rows(others)) >= LEAST_LIKENESS
+    fits = np.einsum("ij,ij->i", vectors, unit_rows(others)) >= least
     sizes = np.bincount(groups, counts * fits)
     return np.where(fits, np.argsort(np.argsort(-sizes, kind="stable"))[groups], NOWHERE)
 
