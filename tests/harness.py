@@ -172,6 +172,13 @@ def classifier_of(model):
     return {name: a.tobytes() for name, a in arrays.items() if name.startswith("classifier/")}
 
 
+def hub_folder(name):
+    """Where an encoder's files are, once they are downloaded."""
+    from callclass.encoder.encoder import Encoder
+
+    return Encoder.named(name).identity.location.folder()
+
+
 def corpus(name):
     folder = Path(os.environ.get("CALLCLASS_CORPORA", "/nonexistent")) / name
     if not folder.is_dir():

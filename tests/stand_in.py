@@ -11,8 +11,8 @@ class HashedLetters:
 
     digest, width = "stand-in", 256
 
-    def __init__(self, location, pooling, token_limit, digest):
-        self.token_limit = token_limit
+    def __init__(self, location, layout, digest):
+        self.token_limit = layout.token_limit
 
     def parts(self, texts):
         spelt = [f"  {text.lower()} ".encode("utf-8", "ignore") for text in texts]
@@ -34,10 +34,11 @@ def is_wanted():
 
 
 def install(replace):
-    from callclass.encoder import encoder, location
+    from callclass.encoder import encoder, files, location
 
     replace(encoder, "Network", HashedLetters)
-    replace(location, "require_extra", lambda: None)
+    replace(files, "require_extra", lambda: None)
+    replace(location, "external_files", lambda *_: [])
 
 
 if __name__ == "__main__":

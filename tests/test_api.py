@@ -17,6 +17,7 @@ from harness import (
     SEEDS,
     TEST,
     attempt,
+    hub_folder,
     needs_encoder,
     run,
     table,
@@ -26,7 +27,6 @@ from harness import (
 import callclass
 from callclass.classifiers.parameters import Parameter
 from callclass.classifiers.registry import ALGORITHMS
-from callclass.encoder.location import locate
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -168,7 +168,7 @@ def test_threads_can_share_a_stemmer_or_the_real_encoder(keywords):
 
 @pytest.mark.parametrize("name", ["stand-in", pytest.param("minilm", marks=needs_encoder)])
 def test_it_forks_nothing_prints_nothing_and_changes_nothing(name, stand_in_folder):
-    place = stand_in_folder if name == "stand-in" else locate(name).folder()
+    place = stand_in_folder if name == "stand-in" else hub_folder(name)
     host = Path(__file__).with_name("host_program.py")
     # A bare environment, since this one may hold whatever the API would add.
     done = attempt([sys.executable, host, CALLS, name, place], env={"OPENBLAS_NUM_THREADS": "2"})

@@ -227,7 +227,7 @@ jobs_option = click.option(
 encoder_option = click.option(
     "--encoder",
     metavar="NAME",
-    help="Use a sentence encoder too: minilm, a Hugging Face name, or a folder.",
+    help="Add a sentence encoder: minilm, mpnet, multilingual, a Hugging Face name or a folder.",
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Fixes all chance."

@@ -10,8 +10,10 @@ import numpy as np
 from callclass.core.arrays import Floats, Ints, numbered, offsets_of, run_lengths, unit_rows
 from callclass.core.feedback import track
 from callclass.core.parallel import in_threads
-from callclass.core.stored import Arrays, Stored, require, text_array
-from callclass.encoder.location import POOLINGS, Location, locate, pooling_of, token_limit_of
+from callclass.core.stored import Arrays, Stored, text_array
+from callclass.encoder.files import Files
+from callclass.encoder.layout import Layout
+from callclass.encoder.location import Location
 from callclass.encoder.network import Network
 
 _TOKENS_A_TASK = 512
@@ -24,22 +26,20 @@ class Identity:
     """What a model records of its encoder."""
 
     location: Location
-    digest: str  # of the weights and the tokenizer
-    pooling: str
-    token_limit: int
+    layout: Layout
+    digest: str  # of the files that the location names
     width: int
 
     def arrays(self) -> Arrays:
-        texts = {**vars(self.location), "digest": self.digest, "pooling": self.pooling}
-        sizes = np.array([self.token_limit, self.width])
-        return {"sizes": sizes, **{name: text_array(text) for name, text in texts.items()}}
+        own = {"digest": text_array(self.digest), "width": np.array([self.width])}
+        return {**own, **self.location.arrays(), **self.layout.arrays()}
 
     @staticmethod
     def restore(stored: Stored) -> "Identity":
-        location = Location(*map(stored.text, ("name", "revision", "weights")))
-        require(stored.text("pooling") in POOLINGS.values(), "an unknown pooling")
-        token_limit, width = stored.ints("sizes", 2, low=1, below=1 << 20).tolist()
-        return Identity(location, stored.text("digest"), stored.text("pooling"), token_limit, width)
+        width = int(stored.ints("width", 1, low=1, below=1 << 20)[0])
+        return Identity(
+            Location.restore(stored), Layout.restore(stored), stored.text("digest"), width
+        )
 
 
 class Encoder:
@@ -54,11 +54,11 @@ class Encoder:
     @staticmethod
     def named(typed: str) -> "Encoder":
         """For training: it remembers every text."""
-        location = locate(typed)
-        pooling, token_limit = pooling_of(location.folder()), token_limit_of(location.folder())
-        network = Network(location, pooling, token_limit, "")
-        identity = Identity(location, network.digest, pooling, token_limit, network.width)
-        encoder = Encoder(identity, network)
+        files = Files.named(typed)
+        layout = Layout.of(files)  # first, so that most refusals come before the long download
+        location = Location.of(files)
+        network = Network(location, layout, "")
+        encoder = Encoder(Identity(location, layout, network.digest, network.width), network)
         encoder._remembered = None
         return encoder
 
@@ -66,9 +66,7 @@ class Encoder:
         """The same encoder, open, with a bounded memory. `place` is where it has moved to."""
         if place is None:
             return Encoder(self.identity, self._open())
-        location = locate(place)
-        if (location.folder() / self.identity.location.weights).is_file():
-            location = replace(location, weights=self.identity.location.weights)
+        location = self.identity.location.moved_to(Files.named(place))
         return Encoder(replace(self.identity, location=location)).for_prediction()
 
     def encode(self, texts: Sequence[str]) -> Floats:
@@ -107,7 +105,7 @@ class Encoder:
         own = self.identity
         with self._lock:
             if self._network is None:
-                self._network = Network(own.location, own.pooling, own.token_limit, own.digest)
+                self._network = Network(own.location, own.layout, own.digest)
             return self._network
 
 

@@ -68,8 +68,13 @@ def _encoder(identity: Header) -> Arrays:
     location = entry(identity, "location", dict)
     texts = {name: entry(location, name, str) for name in ("name", "revision", "weights")}
     texts |= {name: entry(identity, name, str) for name in ("digest", "pooling")}
-    sizes = [entry(identity, name, int) for name in ("token_limit", "width")]
-    return {"sizes": np.array(sizes), **{name: text_array(text) for name, text in texts.items()}}
+    texts |= {"tokenizer": "tokenizer.json"}
+    texts |= dict.fromkeys(("others", "downloads", "graphs", "prompt"), "")
+    return {
+        "width": np.array([entry(identity, "width", int)]),
+        "numbers": np.array([entry(identity, "token_limit", int), 1, 0, 0]),
+        **{name: text_array(text) for name, text in texts.items()},
+    }
 
 
 def _with_words_scored(arrays: Arrays) -> Arrays:

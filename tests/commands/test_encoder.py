@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import (
+    CALLCLASS,
     CALLS,
     DAY,
     ROOT,
@@ -16,6 +17,7 @@ from harness import (
     TEST,
     attempt,
     classifier_of,
+    hub_folder,
     needs_encoder,
     read_rows,
     refusal,
@@ -25,7 +27,6 @@ from harness import (
 
 from callclass.core.errors import CallclassError
 from callclass.encoder.encoder import Encoder
-from callclass.encoder.location import locate
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +38,7 @@ def encoded(tmp_path_factory):
 
 @pytest.fixture
 def folder():
-    location = locate("minilm")
-    Path("own/onnx").mkdir(parents=True)
-    for name in location.weights, "tokenizer.json":
-        shutil.copy(location.folder() / name, Path("own") / name)
-    return Path("own")
+    return Path(shutil.copytree(hub_folder("minilm"), "own"))
 
 
 def accuracy(model):
@@ -141,29 +138,59 @@ def test_an_empty_home_stays_empty(folder):
 def test_telemetry_is_off_for_a_download_and_the_settings_come_back(monkeypatch, own):
     import huggingface_hub as hub
 
-    def list_repo_files(name):
+    def model_info(name, revision):
         raise OSError(f"opted out: {hub.constants.HF_HUB_DISABLE_TELEMETRY}")
 
-    monkeypatch.setattr(hub, "list_repo_files", list_repo_files)
+    monkeypatch.setattr(hub, "model_info", model_info)
     monkeypatch.setattr(hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     if own:
         monkeypatch.setenv("ORT_DISABLE_TELEMETRY", own)
     with pytest.raises(CallclassError, match="opted out: True"):
-        locate("nobody/nothing")
+        Encoder.named("nobody/nothing")
     assert os.environ.get("ORT_DISABLE_TELEMETRY") == own
     assert hub.constants.HF_HUB_DISABLE_TELEMETRY is False
 
 
+@pytest.fixture
+def hf_home():
+    """The environment of a user whose HF_HOME has minilm's downloads, and no graph yet."""
+    from callclass.encoder import hub
+
+    repository, name = hub_folder("minilm").parents[1], "callclass/sentence-transformers"
+    shutil.copytree(repository, Path("hf/hub", repository.name))
+    shutil.copytree(hub.own_cache().parent / name, Path("hf/assets", name))
+    Path("home").mkdir()
+    return {"HOME": str(Path("home").absolute()), "HF_HOME": "hf", "HF_HUB_OFFLINE": "1"}
+
+
 @needs_encoder
-def test_missing_weights_get_the_command_that_fetches_them(encoded):
-    bare = {**os.environ, "HF_HUB_CACHE": "empty", "HF_HUB_OFFLINE": "1"}
-    assert "hf download Xenova/all-MiniLM-L6-v2 onnx/" in refusal(
-        "predict", "-m", encoded, SEEDS, env=bare
-    )
-    assert "cannot download" in refusal("train", SEEDS, "--encoder", "minilm", env=bare)
-    assert run("inspect", encoded, env=bare).metrics["encoder"] == "Xenova/all-MiniLM-L6-v2"
-    assert run("inspect", "--table", "terms", encoded, env=bare).rows
+def test_cron_finds_an_encoder_that_was_under_hf_home(hf_home):
+    assert "building" in run("train", SEEDS, "--encoder", "minilm", "-o", "m", env=hf_home).err
+    done = run("predict", "-m", "m", SEEDS, env={"HOME": hf_home["HOME"]})
+    assert len(done.rows) == len(read_rows(SEEDS)) and done.err == ""
+    assert list(Path("home").iterdir()) == []
+    # A graph that is lost is built again, with the same results.
+    shutil.rmtree("hf/assets")
+    assert run("predict", "-m", "m", SEEDS, env=hf_home).data == done.data
+
+
+@needs_encoder
+def test_a_half_filled_cache_is_not_taken_for_the_whole(hf_home):
+    next(Path("hf/hub").rglob("sentence_bert_config.json")).unlink()
+    done = attempt([CALLCLASS, "train", SEEDS, "--encoder", "minilm"], env=hf_home)
+    assert done.status == 1 and "cannot download" in done.err
+
+
+@needs_encoder
+def test_missing_weights_get_the_command_that_fetches_them(hf_home):
+    run("train", SEEDS, "--encoder", "minilm", "-o", "m", env=hf_home)
+    shutil.rmtree("hf")
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    assert f"hf download {name} model.s" in refusal("predict", "-m", "m", SEEDS, env=hf_home)
+    assert "cannot download" in refusal("train", SEEDS, "--encoder", "minilm", env=hf_home)
+    assert run("inspect", "m", env=hf_home).metrics["encoder"] == name
+    assert run("inspect", "--table", "terms", "m", env=hf_home).rows
 
 
 @needs_encoder
@@ -173,25 +200,19 @@ def test_a_folder_can_move_but_not_change(folder):
     folder.rename("moved")
     assert "new folder as --encoder" in refusal("predict", "-m", "m", SEEDS)
     assert run("predict", "-m", "m", "--encoder", "moved", SEEDS).data == before
-    with next(Path("moved/onnx").iterdir()).open("r+b") as weights:
+    with Path("moved/model.safetensors").open("r+b") as weights:
         weights.write(b"\xff" * 64)
     assert "not the encoder weights" in refusal("predict", "-m", "m", "--encoder", "moved", SEEDS)
-    assert "not a usable encoder" in refusal("train", SEEDS, "--encoder", "moved")
+    with pytest.raises(CallclassError, match="not a usable encoder"):
+        Encoder.named("moved")
 
 
 @needs_encoder
-def test_the_encoders_own_pooling_and_limit_are_followed(folder):
-    texts = ["my remote is dead", "my remote is fine but there is no picture"]
-    usual = Encoder.named(str(folder)).encode(texts)
-    (folder / "1_Pooling").mkdir()
-    (folder / "1_Pooling/config.json").write_text(
-        '{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}'
-    )
-    assert 0.1 < Encoder.named(str(folder)).encode(texts)[0] @ usual[0] < 0.9
-    (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 5}')
-    first, second = Encoder.named(str(folder)).encode(texts)
-    # Each is now the mean of several parts, and so still tells of its whole text.
-    assert first @ usual[0] < 0.9 and 0.5 < first @ second < 0.99
+def test_a_text_over_the_limit_is_the_mean_of_its_parts(folder):
+    (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 7}')
+    halves = ["the remote is broken", "and so is everything"]
+    whole, *parts = Encoder.named(str(folder)).encode([" ".join(halves), *halves])
+    assert whole @ sum(parts) / np.linalg.norm(sum(parts)) > 0.9999
 
 
 @needs_encoder

@@ -11,7 +11,7 @@ from harness import KEPT, SEEDS, needs_encoder, read_rows, refusal, run
 from callclass.classifiers.registry import ALGORITHMS
 from callclass.core.errors import CallclassError
 from callclass.core.files import open_output
-from callclass.encoder.location import locate
+from callclass.encoder.files import Files
 from callclass.model import container
 from callclass.model.container import FORMAT_VERSION, read_container, write_container
 from callclass.model.loading import read_model
@@ -98,7 +98,8 @@ def test_there_is_a_kept_model_of_every_version():
 )
 def test_a_kept_model_predicts_as_it_did(path):
     if "encoder" in path.name:
-        locate("minilm")  # predict never downloads
+        kept = read_model(str(path)).featuriser.encoder.identity.location
+        kept.moved_to(Files(kept.name, kept.revision, frozenset(kept.needed)))  # this downloads it
     then = [row for row in read_rows(KEPT / "predictions.tsv") if row["model"] == path.name]
     now = run("predict", "-m", path, stdin="".join(row["text"] + "\n" for row in then)).rows
     assert then and [row["predicted"] for row in now] == [row["predicted"] for row in then]
