@@ -118,8 +118,12 @@ class Classifier(ABC):
         """The classifier with whatever few settings it chooses on rows that it has not seen."""
         return self
 
-    def tuned_like(self, other: Self) -> Self:
-        """The classifier with the settings that `tuned` chose for another."""
+    def tuned_like(self, *others: Self) -> Self:
+        """The classifier with the typical settings that `tuned` chose for others."""
+        return self
+
+    def fast_part(self) -> "Classifier":
+        """What of it can score without an encoder."""
         return self
 
     def facts(self) -> dict[str, int | float]:

@@ -66,8 +66,9 @@ class Blend(Classifier):
                 mix = min(mix, mix * factors, mix / factors, key=loss)
         return replace(self, mix=mix)
 
-    def tuned_like(self, other: Self) -> Self:
-        return replace(self, mix=other.mix)
+    def tuned_like(self, *others: Self) -> Self:
+        """One fold's choice is noisy."""
+        return replace(self, mix=np.mean([other.mix for other in others], axis=0))
 
     def scores(self, features: Features) -> Floats:
         return self.verdict(features).scores
@@ -75,6 +76,9 @@ class Blend(Classifier):
     def verdict(self, features: Features) -> Verdict:
         parts = self._parts(features)
         return Verdict(_mixed(parts, self.mix), parts[2].max(axis=1) if self.neighbours else None)
+
+    def fast_part(self) -> Classifier:
+        return self.subword
 
     def facts(self) -> dict[str, int | float]:
         return {f"mix_{part}": float(share) for part, share in zip(PARTS, self.mix, strict=False)}

@@ -100,6 +100,9 @@ class Featuriser:
         views = (EncoderView(encoder) if isinstance(v, EncoderView) else v for v in self.views)
         return replace(self, views=tuple(views))
 
+    def without_encoder(self) -> "Featuriser":
+        return replace(self, views=tuple(v for v in self.views if not isinstance(v, EncoderView)))
+
     def widths(self) -> dict[str, int]:
         widths: Counter[str] = Counter()
         for view in self.views:

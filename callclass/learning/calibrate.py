@@ -37,7 +37,8 @@ def calibrate(model: Model, live: Dataset, target: float | None) -> Model:
     rows, own = live.as_labels().members(live.labels)
     junk = classes if model.out_of_scope is None else model.out_of_scope
     truth[rows, np.where(ids < 0, junk, ids)[own]] = True
-    calibration = _refitted(model, calls, truth)
+    model = _refitted(model, calls, truth)
+    calibration = model.calibration
     if len(calls) >= ENOUGH_TO_CHECK:
         calibration = replace(calibration, ceiling=1.0)
     elif calibration.ceiling < 1:
@@ -64,7 +65,7 @@ def calibrate(model: Model, live: Dataset, target: float | None) -> Model:
     return replace(refitted, accept=found["threshold"], facts=facts | {"target_precision": target})
 
 
-def _refitted(model: Model, calls: Calls, truth: Bools) -> Calibration | ListCalibration:
+def _refitted(model: Model, calls: Calls, truth: Bools) -> Model:
     """`truth` has a column for each class, and one for any other."""
     luck = 0.0
     if model.search.is_needed(calls) and not model.is_multi_label:
@@ -73,6 +74,21 @@ def _refitted(model: Model, calls: Calls, truth: Bools) -> Calibration | ListCal
         # Live calls show by themselves what luck there is, so the search must not add it again.
         alone = model.rank(calls).confidence
         luck = float(np.mean(_log_odds(alone) - _log_odds(ranking.confidence)))
+    if model.cascade:
+        # The cut is a confidence, so it keeps its meaning; the rows in doubt may change.
+        fast = _calibration(model.fast_side(model.cascade), calls, truth, luck)
+        model = replace(model, cascade=replace(model.cascade, calibration=fast))
+    for side, rows in model.sides(calls):
+        if side.classifier is model.classifier:
+            return replace(
+                model, calibration=_calibration(side, calls.take(rows), truth[rows], luck)
+            )
+    return model
+
+
+def _calibration(
+    model: Model, calls: Calls, truth: Bools, luck: float
+) -> Calibration | ListCalibration:
     parts, start = [], 0
     for features in model.blocks(calls):
         verdict, own = model.classifier.verdict(features), truth[start : start + len(features)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from callclass.features.selection import best_terms
 from callclass.features.views import EncoderView, View
 from callclass.learning.options import TrainingOptions
 from callclass.model.calibration import Calibration
+from callclass.model.cascade import Cascade, adjusted
 from callclass.model.held_out import HeldOut
 from callclass.model.lists import ListCalibration
 from callclass.model.model import Model
@@ -26,6 +28,7 @@ from callclass.model.search import Search
 
 CALIBRATION_FOLDS = 6
 ENOUGH_HELD_OUT = 1500
+ENOUGH_FOR_A_CASCADE = 3 * ENOUGH_HELD_OUT  # about a third of them are in doubt
 MOST_HELD_OUT = 20_000
 
 
@@ -50,19 +53,25 @@ class Trainer:
     def model(self) -> Model:
         options, dataset = self.options, self.dataset
         folds = list(self._calibration_folds())
+        fast_parts = []
         # Tuning on guesses would only reward agreeing with whatever made them.
         if folds and implementation(options.settings.name).needs_tuning and not dataset.has_guesses:
-            # The last fold tunes the classifier, with or without calibration.
-            trials = [
-                (self._blind_to(held), held) for held in folds[0 if options.calibrate else -1 :]
-            ]
+            # The folds tune the classifier, with or without calibration.
+            trials = [(self._blind_to(held), held) for held in folds]
             tuned = [own.fit(~held).tuned(own.examples(held)) for own, held in trials]
-            classifier = self.fit(self._everything).tuned_like(tuned[-1])
-            # Where there are several, each is scored as another tuned it.
+            classifier = self.fit(self._everything).tuned_like(*tuned)
+            # Where there are several, each is scored as the others tuned it.
             parts = [
-                own.held_out(tuned[fold].tuned_like(tuned[fold - 1]), held)
+                own.held_out(
+                    tuned[fold].tuned_like(*tuned[:fold] + tuned[fold + 1 :] or tuned), held
+                )
                 for fold, (own, held) in enumerate(trials if options.calibrate else [])
             ]
+            if options.encoder and options.calibrate:
+                fast_parts = [
+                    own.held_out(trial.fast_part(), held)
+                    for trial, (own, held) in zip(tuned, trials, strict=True)
+                ]
         else:
             classifier, parts = with_side_tasks(
                 lambda: self.fit(self._everything), self._trial, folds if options.calibrate else []
@@ -76,7 +85,7 @@ class Trainer:
             calibration = Calibration(held_out.best_temperature())
         if held_out:
             calibration = calibration.fitted(held_out)
-        return Model(
+        model = Model(
             options.settings.name,
             options.settings.flat(),
             dataset.names,
@@ -88,6 +97,9 @@ class Trainer:
             self._facts(held_out, calibration),
             parts=options.parts,
         )
+        if held_out and fast_parts:
+            return _with_cascade(model, HeldOut.joined(fast_parts), held_out)
+        return model
 
     def wordless_classes(self) -> list[str]:
         """The classes whose every row has lost all its words, or never had any."""
@@ -131,10 +143,11 @@ class Trainer:
         labels = self.dataset.as_labels().strata()
         count = max(CALIBRATION_FOLDS, -(-len(labels) // MOST_HELD_OUT))
         folds = held_out_folds(labels, count, self.options.seed)
-        total = 0
+        may_cascade = self.options.encoder and not self.dataset.has_guesses
+        total, enough = 0, ENOUGH_FOR_A_CASCADE if may_cascade else ENOUGH_HELD_OUT
         for fold in range(count):
             held = folds == fold
-            if total < ENOUGH_HELD_OUT and held.any():
+            if total < enough and held.any():
                 total += int(held.sum())
                 yield held
 
@@ -195,3 +208,17 @@ class Trainer:
             kind = "estimated" if self.dataset.has_guesses else "held_out"
             facts[f"{kind}_accuracy"] = calibration.accuracy(held_out)
         return facts
+
+
+def _with_cascade(model: Model, fast: HeldOut, whole: HeldOut) -> Model:
+    cascade = Cascade.fit(fast, whole, model.calibration)
+    if not cascade:
+        return model
+    sure, in_doubt = cascade.sides(fast, whole)
+    share = float(in_doubt.weights.sum() / whole.weights.sum())
+    calibration, accuracy = model.calibration, (1 - share) * cascade.calibration.accuracy(sure)
+    if share:
+        calibration = adjusted(calibration, in_doubt)
+        accuracy += share * calibration.accuracy(in_doubt)
+    facts = {**model.facts, "held_out_accuracy": accuracy, "held_out_encoded": share}
+    return replace(model, calibration=calibration, cascade=cascade, facts=facts)

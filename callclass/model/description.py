@@ -32,6 +32,8 @@ def describe(model: Model, table: str, top: int) -> Result:
             "encoder": identity.location.name,
             "encoder_weights": identity.location.weights,
             "encoder_digest": identity.digest,
+            **({"encoder_prompt": identity.layout.prompt} if identity.layout.prompt else {}),
+            **({"cascade_cut": model.cascade.cut} if model.cascade else {}),
         }
     return metric_table(
         {

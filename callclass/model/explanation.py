@@ -36,10 +36,11 @@ def evidence(model: Model, calls: Calls, ranking: Ranking) -> list[str]:
         calls = Calls([next(iter(own), "") for own in ranking.quotes])
     sizes = offsets_of(np.diff(calls.words().offsets) + 1)
     at_once = min(_WORDS_AT_ONCE, (1 << 21) // len(model.labels))
-    spelt = []
+    spelt = np.full(len(calls), "", dtype=object)
     for block in run_blocks(sizes, at_once):
-        rows = np.arange(block.start, block.stop)
-        spelt += _evidence(model, _cut_anew(calls.take(rows)), predicted[rows])
+        for side, own in model.sides(calls.take(np.arange(block.start, block.stop))):
+            rows = block.start + own
+            spelt[rows] = _evidence(side, _cut_anew(calls.take(rows)), predicted[rows])
     return [own if label >= 0 else "" for own, label in zip(spelt, predicted, strict=True)]
 
 

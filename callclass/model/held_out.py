@@ -48,6 +48,9 @@ class HeldOut:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return HeldOut(*map(np.concatenate, columns))
 
+    def where(self, rows: Bools) -> "HeldOut":
+        return HeldOut(*(column[rows] for column in vars(self).values()))
+
     @property
     def in_scope(self) -> Bools:
         in_scope: Bools = self.labels < self.scores.shape[1]

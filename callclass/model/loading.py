@@ -7,6 +7,7 @@ from callclass.core.files import input_name
 from callclass.core.stored import DamageError, Stored, require
 from callclass.features.featuriser import Featuriser
 from callclass.model.calibration import Calibration
+from callclass.model.cascade import Cascade
 from callclass.model.container import Header, entry, read_container
 from callclass.model.lists import ListCalibration
 from callclass.model.model import Model
@@ -47,13 +48,15 @@ def _restore(header: Header, stored: Stored) -> Model:
     featuriser = Featuriser.restore(stored.part("features"), recipe, views_of(base))
     has_lists = "calibration/sizes" in stored
     size = Dimensions(len(labels), **featuriser.widths(), lists=has_lists)
+    has_cascade = any(name.startswith("cascade/") for name in stored.arrays)
+    kind = ListCalibration if has_lists else Calibration
     return Model(
         algorithm,
         parameters,
         labels,
         featuriser,
         implementation(algorithm).restore(stored.part("classifier"), size),
-        (ListCalibration if has_lists else Calibration).restore(stored.part("calibration")),
+        kind.restore(stored.part("calibration")),
         Search.restore(stored.part("search")),
         stored.ints("class_rows", len(labels)),
         entry(header, "facts", dict),
@@ -61,6 +64,7 @@ def _restore(header: Header, stored: Stored) -> Model:
         _parts(entry(header, "parts", dict)),
         out_of_scope,
         accept,
+        Cascade.restore(stored.part("cascade"), kind) if has_cascade else None,
     )
 
 

@@ -21,6 +21,7 @@ from callclass.data.values import Call, as_calls
 from callclass.features.featuriser import Featuriser
 from callclass.features.views import Features
 from callclass.model.calibration import Calibration
+from callclass.model.cascade import Cascade
 from callclass.model.container import write_container
 from callclass.model.lists import ListCalibration
 from callclass.model.ranking import Ranking
@@ -63,6 +64,7 @@ class Model:
     parts: Parts = field(default_factory=Parts)
     out_of_scope: int | None = None  # the class that is always rejected
     accept: float | None = None  # a threshold that was found for it
+    cascade: Cascade | None = None  # with one, `calibration` is for the rows in doubt
 
     def __repr__(self) -> str:
         return f"<callclass.Model: {self.algorithm}, {len(self.labels)} labels>"
@@ -138,6 +140,35 @@ class Model:
 
     def _judge(self, calls: Calls, top: int) -> Ranking:
         """Each call as a whole."""
+        if not self.cascade:
+            return self._judge_all(calls, top)
+        fast = self.fast_side(self.cascade)._judge_all(calls, top)
+        rows = np.flatnonzero(self.cascade.doubts(fast.confidence))
+        if not len(rows):
+            return fast
+        places = np.arange(len(calls))
+        places[rows] = len(calls) + np.arange(len(rows))
+        return Ranking.joined([fast, self._judge_all(calls.take(rows), top)]).take(places)
+
+    def sides(self, calls: Calls) -> "list[tuple[Model, Ints]]":
+        """Each model without a cascade that answers some of these calls, and which."""
+        if not self.cascade:
+            return [(self, np.arange(len(calls)))]
+        fast = self.fast_side(self.cascade)
+        in_doubt = self.cascade.doubts(fast._judge_all(calls, 1).confidence)
+        sides = (fast, ~in_doubt), (replace(self, cascade=None), in_doubt)
+        return [(model, np.flatnonzero(rows)) for model, rows in sides if rows.any()]
+
+    def fast_side(self, cascade: Cascade) -> "Model":
+        return replace(
+            self,
+            featuriser=self.featuriser.without_encoder(),
+            classifier=self.classifier.fast_part(),
+            calibration=replace(cascade.calibration, ceiling=self.calibration.ceiling),
+            cascade=None,
+        )
+
+    def _judge_all(self, calls: Calls, top: int) -> Ranking:
         parts = []
         for features in self.blocks(calls):
             verdict, known = self.classifier.verdict(features), features.known
@@ -182,6 +213,7 @@ class Model:
             **nested("features", self.featuriser.arrays()),
             **nested("search", self.search.arrays()),
             **nested("calibration", self.calibration.arrays()),
+            **nested("cascade", self.cascade.arrays() if self.cascade else {}),
             **nested("classifier", self.classifier.arrays()),
         }
         write_container(sink, header, arrays)
