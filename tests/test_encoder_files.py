@@ -48,8 +48,8 @@ def export(folder, home=""):
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_encoders_give_their_makers_vectors(name):
-    known = hub.own_cache() / "sentence-transformers"
-    if name in ("mpnet", "multilingual") and not (known / SHORT_NAMES[name][0]).is_dir():
+    own = f"sentence-transformers/{SHORT_NAMES[name][0]}" if name in SHORT_NAMES else name
+    if name != "minilm" and not (hub.own_cache() / own).is_dir():
         pytest.skip(f"{name} is large, and has not been downloaded")
     assert worst_cosine(Encoder.named(name), name) > 0.99
 
