@@ -21,7 +21,7 @@ from callclass.model.logistic import LEAST_SLOPE, PULL, Chance, fit_rising, sigm
 
 MOST_CHANGED = 0.001  # the share of all answers that sparing the encoder may change
 # Held-out rows have no calls that fit no class, which the encoder is better at telling.
-LOWEST_CUT = 0.98
+LOWEST_CUT = 0.97
 MOST_ERROR = 0.02  # of calibration, on the held-out rows in doubt
 
 AnyCalibration: TypeAlias = Calibration | ListCalibration

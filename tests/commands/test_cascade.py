@@ -58,7 +58,7 @@ def test_only_rows_in_doubt_are_encoded(cascaded, encoded):
     everywhere = replace(cascaded, cascade=None).predict_all(TEXTS)
     assert sum(a.predicted != b.predicted for a, b in zip(found, everywhere, strict=True)) <= 4
     facts = run("inspect", "m").metrics
-    assert facts["cascade_cut"] >= 0.98 and 0.3 < facts["held_out_encoded"] < 0.7
+    assert facts["cascade_cut"] >= 0.97 and 0.3 < facts["held_out_encoded"] < 0.7
 
 
 def test_confidence_holds_on_both_sides(cascaded):
