@@ -13,6 +13,7 @@ from callclass.core.softmax import LOWEST_EXPONENT
 from callclass.core.stored import Arrays, Stored, require
 from callclass.features.views import Features
 from callclass.model.calibration import Calibration, held_down
+from callclass.model.cascade import AnyCalibration
 from callclass.model.held_out import HeldOut
 
 _GROUPS, _TEMPERATURE = "groups/of_class", "groups/temperature"
@@ -58,6 +59,9 @@ class Grouped(Classifier):
             scores, inner.support, inner.columns, inner=inner, groups=self.groups
         )
 
+    def fast_part(self) -> Classifier:
+        return replace(self, inner=self.inner.fast_part())
+
     def facts(self) -> dict[str, int | float]:
         return {**self.inner.facts(), "classes_before_map": len(self.groups)}
 
@@ -102,6 +106,12 @@ class GroupCalibration(Calibration):
         confidence = (right / (right + wrong))[:, None]
         others = as_class[:, 1:] * (1 - confidence) / (1 - as_class[:, :1])
         return order, np.hstack([confidence, np.minimum(others, confidence)])
+
+
+def for_groups(calibration: AnyCalibration) -> AnyCalibration:
+    if isinstance(calibration, Calibration):
+        return GroupCalibration(**vars(calibration))
+    return calibration
 
 
 def restore_classifier(kind: type[Classifier], stored: Stored, size: Dimensions) -> Classifier:

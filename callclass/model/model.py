@@ -24,8 +24,9 @@ from callclass.data.values import Call, as_calls
 from callclass.features.featuriser import Featuriser
 from callclass.features.views import Features
 from callclass.model.calibration import Calibration
+from callclass.model.cascade import Cascade
 from callclass.model.container import write_container
-from callclass.model.groups import GroupCalibration, Grouped
+from callclass.model.groups import Grouped, for_groups
 from callclass.model.lists import ListCalibration
 from callclass.model.ranking import Ranking
 from callclass.model.routing import DECISIONS, Thresholds, as_printed
@@ -68,6 +69,7 @@ class Model:
     parts: Parts = field(default_factory=Parts)
     out_of_scope: int | None = None  # the class that is always rejected
     accept: float | None = None  # a threshold that was found for it
+    cascade: Cascade | None = None  # with one, `calibration` is for the rows in doubt
     digest: str = ""  # the SHA-256 of the bytes that it was read from
 
     def __repr__(self) -> str:
@@ -90,13 +92,14 @@ class Model:
         junk = None if self.out_of_scope is None else int(groups[self.out_of_scope])
         if junk is not None and names.count(labels[junk]) > 1:
             note(f"{labels[junk]!r} holds the out-of-scope class, so all its calls are rejected")
+        cascade = self.cascade
         return replace(
             self,
             labels=labels,
             classifier=Grouped(self.classifier, groups, self.calibration.temperature),
-            calibration=self.calibration
-            if self.is_multi_label
-            else GroupCalibration(**vars(self.calibration)),
+            calibration=for_groups(self.calibration),
+            cascade=self.cascade
+            and Cascade(for_groups(self.cascade.calibration), self.cascade.cut),
             class_rows=np.bincount(groups, self.class_rows).astype(np.int64),
             out_of_scope=junk,
         )
@@ -187,6 +190,38 @@ class Model:
 
     def _judge(self, calls: Calls, top: int) -> Ranking:
         """Each call as a whole."""
+        if not self.cascade:
+            return self._judge_all(calls, top)
+        fast = self.fast_side(self.cascade)._judge_all(calls, top)
+        rows = np.flatnonzero(self.cascade.doubts(fast.confidence))
+        if not len(rows):
+            return fast
+        places = np.arange(len(calls))
+        places[rows] = len(calls) + np.arange(len(rows))
+        return Ranking.joined([fast, self._judge_all(calls.take(rows), top)]).take(places)
+
+    def sides(self, calls: Calls) -> "list[tuple[Model, Ints]]":
+        """Each model without a cascade that answers some of these calls, and which."""
+        if not self.cascade:
+            return [(self, np.arange(len(calls)))]
+        fast = self.fast_side(self.cascade)
+        in_doubt = self.cascade.doubts(fast._judge_all(calls, 1).confidence)
+        sides = (fast, ~in_doubt), (replace(self, cascade=None), in_doubt)
+        return [(model, np.flatnonzero(rows)) for model, rows in sides if rows.any()]
+
+    def fast_side(self, cascade: Cascade) -> "Model":
+        fast = self.classifier.fast_part()
+        if isinstance(fast, Grouped):
+            fast = replace(fast, temperature=cascade.calibration.temperature)
+        return replace(
+            self,
+            featuriser=self.featuriser.without_encoder(),
+            classifier=fast,
+            calibration=replace(cascade.calibration, ceiling=self.calibration.ceiling),
+            cascade=None,
+        )
+
+    def _judge_all(self, calls: Calls, top: int) -> Ranking:
         parts = []
         for features in self.blocks(calls):
             verdict, known = self.classifier.verdict(features), features.known
@@ -231,6 +266,7 @@ class Model:
             **nested("features", self.featuriser.arrays()),
             **nested("search", self.search.arrays()),
             **nested("calibration", self.calibration.arrays()),
+            **nested("cascade", self.cascade.arrays() if self.cascade else {}),
             **nested("classifier", self.classifier.arrays()),
         }
         write_container(sink, header, arrays)

@@ -11,7 +11,7 @@ from model_files import sealed, write_model
 from callclass.classifiers.registry import ALGORITHMS
 from callclass.core.errors import CallclassError
 from callclass.core.rounding import rounded
-from callclass.encoder.location import locate
+from callclass.encoder.files import Files
 from callclass.model.container import FORMAT_VERSION, read_container
 from callclass.model.loading import read_model
 
@@ -104,9 +104,12 @@ def test_there_is_a_kept_model_of_every_version():
 )
 def test_a_kept_model_predicts_as_it_did(path):
     if "encoder" in path.name:
-        locate("minilm")  # predict never downloads
+        kept = read_model(str(path)).featuriser.encoder.identity.location
+        kept.moved_to(Files(kept.name, kept.revision, frozenset(kept.needed)))  # this downloads it
     then = [row for row in read_rows(KEPT / "predictions.tsv") if row["model"] == path.name]
     now = run("predict", "-m", path, stdin="".join(row["text"] + "\n" for row in then)).rows
     assert then and [row["predicted"] for row in now] == [row["predicted"] for row in then]
     confidences = [[float(row["confidence"]) for row in rows] for rows in (now, then)]
-    assert confidences[0] == pytest.approx(confidences[1], abs=0.001)
+    # A quantised encoder's sums depend on the processor.
+    tolerance = 0.03 if "encoder" in path.name else 0.001
+    assert confidences[0] == pytest.approx(confidences[1], abs=tolerance)
