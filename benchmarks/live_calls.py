@@ -19,6 +19,7 @@ from measure import print_table
 import callclass
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
+from callclass.data.labels import Labels
 from callclass.learning.calibrate import calibrate
 
 CORPORA = (
@@ -194,7 +195,8 @@ class Bench:
             for seed in range(20):
                 mixed = shuffled(rows, seed)
                 half, rest = mixed[::2], mixed[1::2]
-                live, _ = Dataset.of(Calls(texts(half)), [label for label, _ in half], None, name)
+                labels = Labels.of([label for label, _ in half], name)
+                live, _ = Dataset.of(Calls(texts(half)), labels, None, name)
                 try:
                     found.append(scores(calibrate(self.model(name), live, target), rest))
                 except callclass.CallclassError:

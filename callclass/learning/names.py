@@ -7,16 +7,17 @@ from callclass.core.arrays import pick
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.segments import joined
+from callclass.learning.options import TrainingOptions
 from callclass.text.names import words_of_labels
-from callclass.text.recipe import Recipe
 from callclass.text.tokeniser import tokenise
 
 # A name counts half beside this many real rows of its class, and not at all beside four times that.
 HALF_FADED = 10
 MOST_TEXTS_READ = 20_000
+ENOUGH_TO_TELL = 1000  # texts, that the labels are not in the callers' language
 
 
-def with_names(dataset: Dataset, pool: Calls | None, recipe: Recipe) -> Dataset:
+def with_names(dataset: Dataset, pool: Calls | None, options: TrainingOptions) -> Dataset:
     """The data set, and after it a row for each name. Those have no targets: none is held out."""
     rows = np.bincount(dataset.labels, minlength=len(dataset.names))
     if rows.min() >= 4 * HALF_FADED:
@@ -25,13 +26,17 @@ def with_names(dataset: Dataset, pool: Calls | None, recipe: Recipe) -> Dataset:
     words = tokenise(texts)
     spoken = dict(zip(words.words, np.bincount(words.ids).tolist(), strict=True))
     spelt = words_of_labels(dataset.names, spoken)
+    said = [word in spoken for name in spelt for word in name.split()]
+    is_foreign = len(texts) >= ENOUGH_TO_TELL and 2 * sum(said) < len(said)
+    if is_foreign and len(dataset) and not options.encoder:
+        return dataset
     named = np.flatnonzero(np.array(list(map(bool, spelt))) & (rows < 4 * HALF_FADED))
     if not len(named):
         return dataset
     usual = np.median(dataset.weights) if len(dataset) else 1
     no_targets = csr_array((len(named), dataset.targets.shape[1]))
     return Dataset(
-        joined(dataset.calls, dataset.calls.made_of(pick(spelt, named), recipe)),
+        joined(dataset.calls, dataset.calls.made_of(pick(spelt, named), options.recipe)),
         np.append(dataset.call_of_row, len(dataset.calls) + np.arange(len(named))),
         dataset.names,
         np.append(dataset.labels, named),

@@ -51,7 +51,7 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
         dataset, class_rows = dataset.take(np.zeros(0, dtype=np.int64)), 0 * class_rows
     ceiling = ceiling_for(np.bincount(dataset.as_labels().strata()))
     if learns_names and not dataset.lists:
-        dataset = with_names(dataset, next(iter(pools), None), options.recipe)
+        dataset = with_names(dataset, next(iter(pools), None), options)
     if not len(dataset):
         raise CallclassError("every text is empty, and the labels have no words")
     if unnamed := pick(dataset.names, np.flatnonzero(dataset.class_rows() == 0)):

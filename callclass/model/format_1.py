@@ -40,7 +40,7 @@ def migrated(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         arrays[f"features/{name}"] = _respelt(Stored(arrays).strings(f"features/{name}"))
     arrays["features/bags/stop_words"] = string_array(_FUNCTION_WORDS.split())
     # It kept no lengths of texts. These are those of short queries.
-    arrays |= {"search/sizes": np.array([45, 400, 0]), "search/luck": np.array([0.4])}
+    arrays |= {"search/sizes": np.array([45, 400, 0]), "search/luck": np.array([0.7])}
     scorer = "classifier"
     if algorithm == "adaboost":
         scorer = "classifier/0"

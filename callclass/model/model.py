@@ -98,8 +98,7 @@ class Model:
             labels=labels,
             classifier=Grouped(self.classifier, groups, self.calibration.temperature),
             calibration=for_groups(self.calibration),
-            cascade=self.cascade
-            and Cascade(for_groups(self.cascade.calibration), self.cascade.cut),
+            cascade=cascade and replace(cascade, calibration=for_groups(cascade.calibration)),
             class_rows=np.bincount(groups, self.class_rows).astype(np.int64),
             out_of_scope=junk,
         )

@@ -14,7 +14,7 @@ from callclass.model.lists import NO_LABEL, likeliest_lists
 from callclass.model.ranking import Ranking
 
 # The best of n pieces may be so by luck, so its odds are divided by n to this power.
-LUCK = 0.4
+LUCK = 0.7
 STRETCH = 1.5  # times the usual length
 REPLY_SHARE = 0.3  # an answer shows what was asked
 FAR_LONGER = 1.5  # than all but a hundredth of the training texts

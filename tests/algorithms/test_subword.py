@@ -16,8 +16,9 @@ TEXTS = ["no picture", "my picture is gone", "pay my bill", "billing", "dead rem
 LABELS = [0, 0, 1, 1, 2, 2]
 
 
-def test_the_fit_is_adagrad_on_a_softmax_with_a_margin():
+def test_the_fit_is_adagrad_on_a_softmax_with_a_margin(monkeypatch):
     """Six rows make one batch, and so few rows get no dropout."""
+    monkeypatch.setattr(subword, "rounded", np.asarray)
     examples, _ = text_examples(TEXTS, LABELS, weights=[1, 0.5, 1, 1, 0.25, 1])
     rows = examples.features[SubwordView]
     inputs = [rows.phrases.toarray(), (rows.words @ rows.view.spellings).toarray(), np.ones((6, 1))]

@@ -76,7 +76,7 @@ def test_queues_are_cascaded_too(cascaded, encoded):
     for model in cascaded.with_label_map(queues, None), callclass.load("queues"):
         sure, in_doubt = gaps(model, TEXTS, gold)
         assert sure < 0.02 and in_doubt < 0.08
-    assert len(set(encoded)) < 0.7 * len(set(TEXTS))
+    assert np.isin(TEXTS, encoded).mean() < 0.7
 
 
 def test_a_row_is_answered_as_if_alone(cascaded):

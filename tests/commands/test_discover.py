@@ -160,6 +160,12 @@ def test_names_help_and_codes_do_nothing():
     assert run(*papers).data == run(*papers, "--no-names").data
 
 
+def test_names_in_another_language_are_left_out():
+    rows = [("Rechnung", f"my bill {n}") for n in range(999)] + [("Fernseher", "no picture")] * 3
+    data = table("label text", rows)
+    assert run("train", stdin=data).data == run("train", "--no-names", stdin=data).data
+
+
 def test_a_list_of_reasons_is_enough_to_start():
     rows = read_rows(CALLS)
     reasons, texts = sorted({row["label"] for row in rows}), [row["text"] for row in rows]
