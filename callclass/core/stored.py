@@ -91,7 +91,8 @@ class Stored:
         indptr = part.ints("indptr", None if rows is None else rows + 1, below=len(data) + 1)
         require(len(indptr) and indptr[0] == 0, f"{part.prefix} is out of order")
         require((np.diff(indptr) >= 0).all(), f"{part.prefix} is out of order")
-        return csr_array((data, indices, indptr), shape=(len(indptr) - 1, columns))
+        # A file's arrays are read-only, and scipy sorts in place.
+        return csr_array((data, indices, indptr), shape=(len(indptr) - 1, columns), copy=True)
 
     def _array(self, name: str, kind: str, shape: Shape) -> Array:
         require(name in self, f"{self.prefix}{name} is missing")

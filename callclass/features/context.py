@@ -69,6 +69,7 @@ class ContextView(View["Sparse"]):
     def restore(cls, stored: Stored, vocabulary: Vocabulary) -> Self:
         blocks = stored.ints("blocks", None, 2, low=ALONE, below=1000)
         require(len(blocks) and blocks[:, 0].min() >= 0, "the context has no kinds")
+        require(np.isin(blocks[:, 1], [ALONE, *blocks[:, 0]]).all(), "a category is no context")
         keys = [stored.keys(f"keys{place}", None) for place in range(len(blocks))]
         return cls(blocks, keys, stored.number("length", 0, 1e3))
 

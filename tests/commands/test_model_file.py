@@ -90,6 +90,19 @@ def test_numbers_that_no_training_gives_are_refused(change):
     assert "damaged" in refusal("predict", "-m", "m", stdin="no picture\n")
 
 
+@pytest.mark.parametrize(
+    ("kept", "name", "change", "status"),
+    [
+        ("2-c45", "classifier/calls/indices", np.zeros_like, 0),
+        ("2-whole-calls", "features/context/blocks", lambda own: own + np.array([0, 9]), 1),
+    ],
+)
+def test_odd_indices_give_a_result_or_one_line(kept, name, change, status):
+    version, header, arrays = read_container(str(KEPT / f"{kept}.model"))
+    write_model("m", version, header, {**arrays, name: change(arrays[name])})
+    assert ("damaged" in run("predict", "-m", "m", stdin="tv\n", status=status).err) == status
+
+
 def test_there_is_a_kept_model_of_every_version():
     versions = {path.name.partition("-")[0] for path in KEPT.glob("*.model")}
     assert versions == {str(version) for version in range(1, FORMAT_VERSION + 1)}
