@@ -1,5 +1,8 @@
 """A label says what its class is, so its words are one more example of it."""
 
+from collections import Counter
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
@@ -14,7 +17,6 @@ from callclass.text.tokeniser import tokenise
 # A name counts half beside this many real rows of its class, and not at all beside four times that.
 HALF_FADED = 10
 MOST_TEXTS_READ = 20_000
-ENOUGH_TO_TELL = 1000  # texts, that the labels are not in the callers' language
 
 
 def with_names(dataset: Dataset, pool: Calls | None, options: TrainingOptions) -> Dataset:
@@ -26,9 +28,8 @@ def with_names(dataset: Dataset, pool: Calls | None, options: TrainingOptions) -
     words = tokenise(texts)
     spoken = dict(zip(words.words, np.bincount(words.ids).tolist(), strict=True))
     spelt = words_of_labels(dataset.names, spoken)
-    said = [word in spoken for name in spelt for word in name.split()]
-    is_foreign = len(texts) >= ENOUGH_TO_TELL and 2 * sum(said) < len(said)
-    if is_foreign and len(dataset) and not options.encoder:
+    named_words = Counter(" ".join(spelt).split())
+    if len(dataset) and not options.encoder and _is_latin(named_words) != _is_latin(spoken):
         return dataset
     named = np.flatnonzero(np.array(list(map(bool, spelt))) & (rows < 4 * HALF_FADED))
     if not len(named):
@@ -43,3 +44,8 @@ def with_names(dataset: Dataset, pool: Calls | None, options: TrainingOptions) -
         np.append(dataset.weights, usual / (1 + (rows[named] / HALF_FADED) ** 2)),
         csr_array(vstack([dataset.targets, no_targets], format="csr")),
     )
+
+
+def _is_latin(uses: Mapping[str, int]) -> bool:
+    """Names in another script than the calls' would only teach their stray Latin words."""
+    return sum(count if word[0] < "\u0250" else -count for word, count in uses.items()) > 0

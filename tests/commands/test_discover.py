@@ -160,9 +160,8 @@ def test_names_help_and_codes_do_nothing():
     assert run(*papers).data == run(*papers, "--no-names").data
 
 
-def test_names_in_another_language_are_left_out():
-    rows = [("Rechnung", f"my bill {n}") for n in range(999)] + [("Fernseher", "no picture")] * 3
-    data = table("label text", rows)
+def test_names_in_another_script_are_left_out():
+    data = table("label text", [("pay_bill", "оплатить счёт"), ("picture", "нет изображения")])
     assert run("train", stdin=data).data == run("train", "--no-names", stdin=data).data
 
 
