@@ -35,6 +35,7 @@ SLOW = {
     "train --unlabelled": "train seeds.tsv --unlabelled {}",
     "cluster-terms": "cluster-terms {}",
     "suggest": "suggest -m calls.model {}",
+    "discover": "discover {}",
     "compare": "compare --folds 2 {}",
     "audit": "audit {}",
     "inspect": "inspect --table terms trained.model",
@@ -48,6 +49,7 @@ TAKES_LINES = (
     "train --unlabelled",
     "cluster-terms",
     "suggest",
+    "discover",
 )
 
 
