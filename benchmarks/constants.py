@@ -59,8 +59,8 @@ CONSTANTS = {
         accuracy,
         "MARGIN RATE FIRST_SQUARES DROPOUT LAST_RATE_SHARE BIAS_RATE_SHARE",
     ),
-    "model.calibration": (honesty, "PULL STRAY_WEIGHT FADED_WEIGHT MOST_FADED"),
-    "model.logistic": (honesty, "LEAST_SLOPE"),
+    "model.calibration": (honesty, "STRAY_WEIGHT FADED_WEIGHT MOST_FADED"),
+    "model.logistic": (honesty, "PULL LEAST_SLOPE"),
     "model.held_out": (honesty, "USUAL_TEMPERATURE"),
     "clustering.embedding": (pool, "IDF_POWER"),
     "clustering.propagation": (
