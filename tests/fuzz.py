@@ -144,7 +144,7 @@ def try_transcripts(chance, folder):
 
 def try_models(chance, folder):
     """The checksum stops blind changes, so these are made inside it."""
-    version, header, arrays = container.read_container(str(chance.choice(MODELS)))
+    version, header, arrays, _ = container.read_container(str(chance.choice(MODELS)))
     for _ in range(chance.randint(1, 2)):
         if chance.random() < 0.3:
             part = chance.choice([header, header["parameters"], header["facts"]])

@@ -168,7 +168,7 @@ def start(*arguments, **options):
 
 def classifier_of(model):
     """A model file's classifier, without its calibration."""
-    arrays = read_container(str(model))[-1]
+    _, _, arrays, _ = read_container(str(model))
     return {name: a.tobytes() for name, a in arrays.items() if name.startswith("classifier/")}
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import zlib
 from collections.abc import Mapping
+from hashlib import sha256
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -50,33 +51,25 @@ def _packed(array: Array) -> tuple[float, Array]:
     return 0, array
 
 
-def read_container(path: str) -> tuple[int, Header, Arrays]:
-    return unpacked(*read_pieces(path))
-
-
-def read_pieces(path: str) -> tuple[int, tuple[bytes, ...]]:
-    """Its version, and all its bytes."""
+def read_container(path: str) -> tuple[int, Header, Arrays, str]:
+    """Its version, its content, and the SHA-256 of its bytes."""
     # One open and one pass: a model that is replaced meanwhile is still read whole.
     with open_input(path) as file, reading(path):
         first_line = file.readline(len(_MAGIC) + 10)
         version = _version(first_line, input_name(path))
         description = file.readline()
-        start = len(first_line) + len(description)
-        padding = file.read(-start % _ALIGNMENT)
-        return version, (first_line, description, padding, file.read())
-
-
-def unpacked(version: int, pieces: tuple[bytes, ...]) -> tuple[int, Header, Arrays]:
-    """Its version and content."""
-    first_line, description, padding, content = pieces
+        head = first_line + description
+        head += file.read(-len(head) % _ALIGNMENT)
+        content = file.read()
     body, stated = memoryview(content)[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
-    checksum = zlib.crc32(body, zlib.crc32(first_line + description + padding))
+    checksum = zlib.crc32(body, zlib.crc32(head))
     require(checksum.to_bytes(_CHECKSUM_BYTES, "little") == stated, "its checksum does not match")
     try:
         header = json.loads(description)
     except (ValueError, RecursionError):
         raise DamageError("its header is not JSON") from None
-    return version, header, _arrays(entry(header, "arrays", list), _expanded(body, version))
+    arrays = _arrays(entry(header, "arrays", list), _expanded(body, version))
+    return version, header, arrays, sha256(head + content).hexdigest()
 
 
 def _expanded(body: memoryview, version: int) -> memoryview:

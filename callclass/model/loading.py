@@ -1,7 +1,5 @@
 """Open a model file of any format. Only what a check finds wrong is called damage."""
 
-from hashlib import sha256
-
 from callclass.classifiers.base import Dimensions
 from callclass.classifiers.registry import ALGORITHMS, implementation, views_of
 from callclass.core.errors import CallclassError
@@ -10,7 +8,7 @@ from callclass.core.stored import DamageError, Stored, require
 from callclass.features.featuriser import Featuriser
 from callclass.model.calibration import Calibration
 from callclass.model.cascade import Cascade
-from callclass.model.container import Header, entry, read_pieces, unpacked
+from callclass.model.container import Header, entry, read_container
 from callclass.model.groups import restore_classifier
 from callclass.model.lists import ListCalibration
 from callclass.model.model import Model
@@ -21,13 +19,12 @@ from callclass.records.parts import Parts
 def read_model(path: str) -> Model:
     """Its encoder, if it has one, is not opened."""
     try:
-        version, pieces = read_pieces(path)
-        _, header, arrays = unpacked(version, pieces)
+        version, header, arrays, digest = read_container(path)
         if version == 1:
             from callclass.model.format_1 import migrated
 
             header, arrays = migrated(header, arrays)
-        return _restore(header, Stored(arrays), sha256(b"".join(pieces)).hexdigest())
+        return _restore(header, Stored(arrays), digest)
     except DamageError as error:
         raise CallclassError(
             f"{input_name(path)}: a damaged model ({error}); copy or train it again"

@@ -68,7 +68,7 @@ def test_a_missing_or_misshapen_array_is_refused(algorithm, version):
     if version > 1:
         read_model(str(path)).save("newer")
         path = "newer"
-    _, header, arrays = read_container(str(path))
+    _, header, arrays, _ = read_container(str(path))
     write_model("m", version, header, arrays)
     read_model("m")
     # A model need have no pairs, and a later round of boosting may share the first's arrays.
@@ -84,7 +84,7 @@ def test_a_missing_or_misshapen_array_is_refused(algorithm, version):
     "change", [lambda idf: idf + np.float32(3e38), lambda idf: idf.astype("f2")]
 )
 def test_numbers_that_no_training_gives_are_refused(change):
-    _, header, arrays = read_container(str(KEPT / "1-subword.model"))
+    _, header, arrays, _ = read_container(str(KEPT / "1-subword.model"))
     name = "features/subwords/term_idf"
     write_model("m", 1, header, {**arrays, name: change(arrays[name])})
     assert "damaged" in refusal("predict", "-m", "m", stdin="no picture\n")
@@ -98,7 +98,7 @@ def test_numbers_that_no_training_gives_are_refused(change):
     ],
 )
 def test_odd_indices_give_a_result_or_one_line(kept, name, change, status):
-    version, header, arrays = read_container(str(KEPT / f"{kept}.model"))
+    version, header, arrays, _ = read_container(str(KEPT / f"{kept}.model"))
     write_model("m", version, header, {**arrays, name: change(arrays[name])})
     assert ("damaged" in run("predict", "-m", "m", stdin="tv\n", status=status).err) == status
 
