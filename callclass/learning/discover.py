@@ -18,6 +18,7 @@ from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset, certain
 from callclass.features.columns import group_sums
+from callclass.features.featuriser import known_share
 from callclass.learning.naming import name_groups
 from callclass.learning.needs import need_turns
 from callclass.learning.options import TrainingOptions
@@ -117,7 +118,8 @@ def _needs(calls: Calls, sample: Sample, recipe: Recipe, seed: int) -> tuple[lis
 def _lacking(model: Model, calls: Calls, vectors: Floats) -> Ints:
     """A new reason is doubted throughout, though some of its calls pass for an old one."""
     ranking, graph = model.rank(calls), neighbour_graph(vectors, NEIGHBOURS)
-    known = np.concatenate([features.known for features in model.blocks(calls)])
+    terms = calls.terms(model.featuriser.recipe)
+    known = known_share(terms, model.featuriser.vocabulary.word_numbers(terms) >= 0)
     sureness = ranking.confidence / model.calibration.ceiling * known**2
     is_known = (ranking.classes[:, 0] >= 0) & (ranking.classes[:, 0] != model.out_of_scope)
     doubt = 1 - sureness * is_known
