@@ -6,7 +6,6 @@ STOP_LIST has a word a line. "Claimed" is the mean confidence of the accepted ro
 their precision. --validate scores rows held out of training, and never opens a test file.
 """
 
-import argparse
 import random
 from collections.abc import Iterator
 from functools import cache
@@ -14,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from inputs import Row, read_rows
-from measure import print_table
+from measure import parser_of_parts, print_table
 
 import callclass
 from callclass.data.calls import Calls
@@ -214,11 +213,8 @@ PARTS = ("usual", "junk", "leaks", "missing_reasons", "few_rows", "pool_gain", "
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
+    parser = parser_of_parts(__doc__, PARTS)
     parser.add_argument("stop_list", type=Path)
-    parser.add_argument("--part", action="append", choices=PARTS)
-    parser.add_argument("--validate", action="store_true")
     parser.add_argument("--draws", type=int, default=3)
     options = parser.parse_args()
     bench = Bench(options.corpora, options.stop_list, options.validate, options.draws)

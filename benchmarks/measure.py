@@ -1,5 +1,6 @@
 """Time a whole process, and print tables."""
 
+import argparse
 import os
 import shlex
 import subprocess
@@ -67,3 +68,12 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
     print(f"\n## {title}\n\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def parser_of_parts(description: str, parts: Sequence[str]) -> argparse.ArgumentParser:
+    """For a benchmark in parts, which can keep off the test rows."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--part", action="append", choices=parts)
+    parser.add_argument("--validate", action="store_true")
+    return parser

@@ -6,15 +6,13 @@ Clustering accuracy is by the best one-to-one matching of groups to labels, and 
 nowhere is wrong. --validate uses training and validation rows only.
 """
 
-import argparse
 from functools import cache
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 from inputs import read_rows
 from live_calls import Bench, fit, scores, shuffled, texts
-from measure import print_table
+from measure import parser_of_parts, print_table
 from scipy.optimize import linear_sum_assignment
 from whole_calls import read
 
@@ -107,10 +105,7 @@ PARTS = ("discovery", "calls", "new_reason", "names")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--part", action="append", choices=PARTS)
-    parser.add_argument("--validate", action="store_true")
+    parser = parser_of_parts(__doc__, PARTS)
     parser.add_argument("--encoder")
     parser.add_argument("--draws", type=int, default=5)
     options = parser.parse_args()

@@ -5,7 +5,6 @@
 --validate scores rows held out of training, and never opens a test file.
 """
 
-import argparse
 import json
 import re
 import tempfile
@@ -19,7 +18,7 @@ from statistics import fmean
 import numpy as np
 from inputs import write_lines, write_rows
 from live_calls import Bench, Finding, fit, shuffled, texts
-from measure import cost_of, metrics_of, output_of, print_table
+from measure import cost_of, metrics_of, output_of, parser_of_parts, print_table
 
 import callclass
 from callclass.data.calls import Calls
@@ -265,10 +264,7 @@ PARTS = ("queues", "lists", "gate", "alerts", "wobble", "new_reason", "speed")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--part", action="append", choices=PARTS)
-    parser.add_argument("--validate", action="store_true")
+    parser = parser_of_parts(__doc__, PARTS)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--reasons", type=int, default=20, help="how many to withhold, in turn")
     options = parser.parse_args()

@@ -5,7 +5,6 @@
 --validate scores rows held out of training, and never opens a test file.
 """
 
-import argparse
 import csv
 import gzip
 import json
@@ -18,7 +17,7 @@ from statistics import fmean
 
 from inputs import plain_words, write_lines
 from live_calls import Bench, texts
-from measure import cost_of, print_table
+from measure import cost_of, parser_of_parts, print_table
 
 import callclass
 
@@ -198,10 +197,7 @@ PARTS = ("star", "nlupp", "dstc2", "mrda", "search", "speed")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--part", action="append", choices=PARTS)
-    parser.add_argument("--validate", action="store_true")
+    parser = parser_of_parts(__doc__, PARTS)
     parser.add_argument("--encoder")
     options = parser.parse_args()
     work = Work(options.corpora, options.validate, options.encoder)
