@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from callclass.model.loading import load
     from callclass.model.model import Model, Prediction
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["CallclassError", "Model", "Prediction", "discover", "load", "train"]
 
 # Every command imports this file first, and most need none of these.

@@ -17,7 +17,7 @@ from callclass.cli.main import callclass
 
 HERE = Path(__file__).resolve().parent
 FORMATS = HERE.parent / "docs" / "formats.md"
-DATE = "2027-01-02"  # of the release; move it with the version
+DATE = "2027-01-04"  # of the release; move it with the version
 EXAMPLE_WIDTH = 71  # what an 80-column terminal leaves after man's margins
 
 COMPLETION = """
