@@ -62,9 +62,8 @@ def test_spooled_features_are_those_of_the_whole(small_blocks):
     whole, seen = fitted.transform(Calls.of(texts)).take(chosen), []
     for rows, part in source.features(fitted).take(chosen).blocks(np.random.default_rng(0)):
         found, expected = part[SubwordView], whole.take(rows)[SubwordView]
-        assert (
-            not (found.words != expected.words).nnz and not (found.phrases != expected.phrases).nnz
-        )
+        assert not (found.words.tocsr() != expected.words.tocsr()).nnz
+        assert not (found.phrases.tocsr() != expected.phrases.tocsr()).nnz
         seen += rows.tolist()
     assert sorted(seen) == list(range(500))
 

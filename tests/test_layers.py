@@ -6,7 +6,7 @@ import sys
 from graphlib import TopologicalSorter
 
 import pytest
-from harness import CALLCLASS, ROOT, SEEDS, attempt
+from harness import CALLCLASS, KEPT, ROOT, SEEDS, attempt
 
 import callclass
 
@@ -135,4 +135,9 @@ def test_only_the_estimator_knows_of_scikit_learn():
 @pytest.mark.parametrize("options", ["", "--stem porter --stopwords spoken --bag"])
 def test_preprocess_loads_no_scipy(options):
     loaded = libraries_loaded_by(CALLCLASS, "preprocess", SEEDS, *options.split())
+    assert "numpy" in loaded and not loaded & {"scipy", "nltk", "pyarrow"}
+
+
+def test_the_default_model_predicts_without_scipy():
+    loaded = libraries_loaded_by(CALLCLASS, "predict", "-m", KEPT / "3-subword.model", SEEDS)
     assert "numpy" in loaded and not loaded & {"scipy", "nltk", "pyarrow"}

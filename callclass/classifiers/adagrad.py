@@ -1,7 +1,6 @@
 """Tables of weights, features x classes, with one running sum of squared gradients a feature."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from callclass.core.arrays import Floats, Ints, Sparse, owners, take_runs
 
@@ -34,9 +33,8 @@ class SparseTable:
 
     def __init__(self, by_class: Sparse, squares: float) -> None:
         """`by_class`, classes x features, has an entry wherever there may be a weight."""
-        self._table = csr_array(
-            (0 * by_class.data, by_class.indices, by_class.indptr), by_class.shape
-        )
+        self._table = by_class.copy()
+        self._table.data[:] = 0
         self._squares = np.full(by_class.shape[1], squares, dtype=np.float32)
         self._places = np.full(by_class.shape[1], -1, dtype=np.int32)
 

@@ -11,7 +11,6 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.registry import class_named
 from callclass.core.arrays import Floats, Ints, Sparse
 from callclass.core.softmax import ABSENT, sigmoid_loss, softmax_loss_in_place
-from callclass.features.columns import membership
 from callclass.features.views import Features
 
 LIST_MARGIN_SHARE = 0.2  # of a margin, for the labels that a row lacks
@@ -42,6 +41,8 @@ class Examples:
 
     def membership(self) -> Sparse:
         """Rows x classes: 1 where a row has a class."""
+        from callclass.features.columns import membership
+
         if self.members is not None:
             return self.members[self.labels]
         return membership(self.labels, np.ones(len(self), np.float32), self.class_count)

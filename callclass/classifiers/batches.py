@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from callclass.classifiers.base import Examples
 from callclass.core.arrays import Floats, Ints, Sparse, take_runs
+from callclass.core.sparse_rows import SparseRows
 from callclass.features.subwords import SubwordRows, SubwordView
 
 BATCH_ROWS, LEAST_BATCHES = 256, 4
@@ -20,7 +20,7 @@ _MOST_HEAVY = 20_000  # rows
 class Narrowed:
     """Some rows of a matrix, with only the `columns` that they use."""
 
-    def __init__(self, matrix: Sparse, rows: Ints, places: Ints) -> None:
+    def __init__(self, matrix: Sparse | SparseRows, rows: Ints, places: Ints) -> None:
         """`places` is working space as wide as the matrix, which the cost then ignores."""
         entries, offsets = take_runs(matrix.indptr, rows)
         used, self._values = matrix.indices.take(entries).astype(np.intp), matrix.data.take(entries)
@@ -29,7 +29,7 @@ class Narrowed:
         self.columns: Ints = np.sort(used.compress(places.take(used) == counting))
         places[self.columns] = counting[: len(self.columns)]
         arrays = self._values.copy(), places.take(used), offsets.astype(np.int32)
-        self.rows: Sparse = csr_array(arrays, shape=(len(rows), len(self.columns)))
+        self.rows = SparseRows(*arrays, len(self.columns)).tocsr()
         self.transposed = self.rows.T  # it shares the values
 
     def drop_out(self, share: float, random: np.random.Generator) -> None:

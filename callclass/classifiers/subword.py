@@ -17,6 +17,7 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.weight_tables import (
     MOST_SPARSE,
     Table,
+    add_product,
     combined,
     largest,
     product,
@@ -55,12 +56,12 @@ class SubwordMaxEnt(Classifier):
 
     def scores(self, features: Features) -> Floats:
         rows = features[SubwordView]
-        scores = product(rows.phrases, self.weights)
-        scores += self.bias
-        scores += product(rows.words, self.word_weights)
+        scores = np.full((len(features), len(self.bias)), self.bias, np.float32)
+        add_product(rows.phrases, self.weights, scores)
+        add_product(rows.words, self.word_weights, scores)
         if rows.new:
             words, letters = rows.new
-            scores += product(words, letters @ self.letter_weights)
+            add_product(words, product(letters, self.letter_weights), scores)
         return scores
 
     @classmethod
@@ -140,7 +141,7 @@ def _empty_tables(
     for rows, features in examples.features.blocks(random):
         block, by_class = features[SubwordView], members[rows].T.tocsr()
         words, spellings = block.all_words()
-        sums = [by_class @ block.phrases, (by_class @ words) @ spellings]
+        sums = [by_class @ block.phrases.tocsr(), (by_class @ words) @ spellings]
         if means:
             sums = [matrix + earlier for matrix, earlier in zip(sums, means, strict=True)]
         means = [largest(matrix, MOST_SPARSE) for matrix in sums]

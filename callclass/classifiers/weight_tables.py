@@ -4,24 +4,30 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from callclass.core.arrays import Floats, Sparse, filter_runs, row_blocks
 from callclass.core.rounding import round_in_place
+from callclass.core.sparse_rows import SparseRows
 
 Table: TypeAlias = Floats | Sparse
 MOST_SPARSE = 3 << 20  # weights in one sparse table
 
 
-def product(rows: Sparse, table: Table) -> Floats:
-    scores = rows @ table
-    return scores if isinstance(scores, np.ndarray) else scores.toarray()
+def product(rows: SparseRows, table: Table) -> Table:
+    return rows @ table if isinstance(table, np.ndarray) else rows.tocsr() @ table
+
+
+def add_product(rows: SparseRows, table: Table, scores: Floats) -> None:
+    if isinstance(table, np.ndarray):
+        rows.add_product(table, scores)
+    else:
+        scores += (rows.tocsr() @ table).toarray()
 
 
 def combined(rows: Sparse, table: Table) -> Table:
     """`rows @ table` as a table of the same kind."""
     if isinstance(table, np.ndarray):
-        return product(rows, table)
+        return rows @ table
     blocks = list(row_blocks(rows.shape[0], table.shape[1], MOST_SPARSE)) or [slice(0, 0)]
     parts = [largest(rows[block] @ table, MOST_SPARSE // len(blocks)) for block in blocks]
     return stacked(parts)
@@ -29,6 +35,8 @@ def combined(rows: Sparse, table: Table) -> Table:
 
 def stacked(parts: Sequence[Table]) -> Table:
     """Tables of one kind, each below the last."""
+    from scipy.sparse import csr_array, vstack
+
     if dense := [part for part in parts if isinstance(part, np.ndarray)]:
         return np.vstack(dense)
     return csr_array(vstack([csr_array(part) for part in parts], format="csr"))
@@ -41,7 +49,9 @@ def largest(matrix: Sparse, most: int) -> Sparse:
     is_kept = np.zeros(matrix.nnz, dtype=np.bool_)
     is_kept[np.argpartition(np.abs(matrix.data), -most)[-most:]] = True
     offsets = filter_runs(matrix.indptr, is_kept).astype(np.int32)
-    return csr_array((matrix.data[is_kept], matrix.indices[is_kept], offsets), matrix.shape)
+    return SparseRows(
+        matrix.data[is_kept], matrix.indices[is_kept], offsets, matrix.shape[1]
+    ).tocsr()
 
 
 def round_table_in_place(table: Table) -> Table:

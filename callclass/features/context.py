@@ -6,13 +6,13 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from callclass.core.arrays import Floats, Ints, Keys, Sparse, owners, run_lengths, run_sums
+from callclass.core.arrays import Floats, Ints, Keys, owners, run_lengths, run_sums
 from callclass.core.hashing import KeyIndex, distinct, scrambled, sequence_keys
+from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require
 from callclass.data.calls import Calls
 from callclass.features.bag_keys import word_keys
 from callclass.features.views import View
-from callclass.features.vocabulary import side_by_side, sparse_rows
 from callclass.text.terms import Terms
 from callclass.text.tokeniser import tokenise
 
@@ -24,7 +24,7 @@ ALONE = -1
 
 
 @dataclass(frozen=True)
-class ContextView(View[Sparse]):
+class ContextView(View[SparseRows]):
     """A block holds one kind's words and pairs, or its first and last words under a category."""
 
     name = "context"
@@ -45,15 +45,15 @@ class ContextView(View[Sparse]):
             kept.append(keys[firsts[order]])
         return cls(blocks, tuple(kept))
 
-    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Sparse:
+    def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> SparseRows:
         blocks = []
         found = zip(_term_keys(calls, self.blocks), self._indexes, self.keys, strict=True)
         for (keys, offsets), index, known in found:
             sizes = run_lengths(offsets)
             values: Floats = (self.length / np.sqrt(sizes.clip(1))).astype(np.float32).repeat(sizes)
-            blocks.append(sparse_rows(index.find(keys), values, offsets, len(known)))
-            blocks[-1].sum_duplicates()
-        return side_by_side(blocks, len(calls))
+            rows = SparseRows.of_entries(index.find(keys), values, offsets, len(known))
+            blocks.append(rows.summed())
+        return SparseRows.side_by_side(blocks, len(calls))
 
     @property
     def kinds(self) -> int:

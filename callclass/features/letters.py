@@ -6,10 +6,10 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import Floats, Ints, Keys, Sparse, lengths_of, offsets_of, run_sums
+from callclass.core.arrays import Floats, Ints, Keys, lengths_of, offsets_of, run_sums
 from callclass.core.hashing import KeyIndex, chain, sequence_keys
+from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require
-from callclass.features.vocabulary import sparse_rows
 from callclass.text.tokeniser import code_points
 
 LONGEST_RUN = 5
@@ -45,13 +45,13 @@ class Letters:
     longest: Annotated[int, Between(2, 255)] = LONGEST_RUN
     read: Annotated[int, Between(2, 255)] = LETTERS_READ
 
-    def of_words(self, words: list[str]) -> tuple[Sparse, Floats]:
+    def of_words(self, words: list[str]) -> tuple[SparseRows, Floats]:
         """Words x runs, and each row's squared length, in which unknown runs count too."""
         keys, offsets = letter_runs(words, self.longest, self.read)
         columns = self._index.find(keys)
         idf = self.idf.take(columns + 1)
         squares = run_sums(idf * idf, offsets) * bool(len(self.keys))
-        return sparse_rows(columns, idf, offsets, len(self.keys)), squares
+        return SparseRows.of_entries(columns, idf, offsets, len(self.keys)), squares
 
     def check(self) -> None:
         require(self.longest <= self.read, "the runs of letters are too long")

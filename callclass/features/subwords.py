@@ -11,17 +11,17 @@ from functools import cached_property
 from typing import Annotated, Self, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from callclass.core.arrays import Floats, Ints, Sparse, owners, pick, run_lengths, run_sums
 from callclass.core.hashing import distinct
+from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, FromHolder, Shape
 from callclass.data.calls import Calls
 from callclass.features.bag_keys import word_keys
 from callclass.features.letters import Letters, letter_runs
 from callclass.features.term_counts import TermCounts
 from callclass.features.views import View
-from callclass.features.vocabulary import Vocabulary, counted_rows, side_by_side, sparse_rows
+from callclass.features.vocabulary import Vocabulary, counted_rows
 from callclass.text.terms import Terms
 
 FEW_ROWS, MANY_ROWS = 500, 10_000
@@ -33,7 +33,7 @@ SHORTEST_SHARE = 0.02
 MOST_DENSE_CLASSES = 512  # with more, a term has weights for only some
 _TINY = 1e-12
 # Calls x the words that the vocabulary lacks, and those words x runs of letters.
-NewWords: TypeAlias = tuple[Sparse, Sparse] | None
+NewWords: TypeAlias = tuple[SparseRows, SparseRows] | None
 
 
 def for_size(rows: int, setting: tuple[float, float]) -> float:
@@ -45,8 +45,8 @@ def for_size(rows: int, setting: tuple[float, float]) -> float:
 class SubwordRows:
     """In each matrix a row's columns ascend, so its sums do not depend on the other rows."""
 
-    phrases: Sparse  # calls x the vocabulary's terms of several words
-    words: Sparse  # calls x its words
+    phrases: SparseRows  # calls x the vocabulary's terms of several words
+    words: SparseRows  # calls x its words
     new: NewWords
     view: "SubwordView"
 
@@ -56,13 +56,15 @@ class SubwordRows:
 
     def all_words(self) -> tuple[Sparse, Sparse]:
         """Calls x words, known and new; and those words x `view.spellings`' columns."""
+        from scipy.sparse import csr_array, vstack
+
         known = self.view.spellings
         if self.new is None:
-            return self.words, known
+            return self.words.tocsr(), known
         words, letters = self.new
-        blank: Sparse = csr_array((words.shape[1], known.shape[0]), dtype=known.dtype)
-        spellings = vstack([known, side_by_side([blank, letters], words.shape[1])], format="csr")
-        return side_by_side([self.words, words], words.shape[0]), csr_array(spellings)
+        letters = replace(letters, indices=letters.indices + known.shape[0], width=known.shape[1])
+        all_words = SparseRows.side_by_side([self.words, words], words.shape[0])
+        return all_words.tocsr(), csr_array(vstack([known, letters.tocsr()], format="csr"))
 
 
 @dataclass(frozen=True)
@@ -114,9 +116,9 @@ class SubwordView(View[SubwordRows]):
         for counts in [words, new[0]] if new else [words]:
             _weigh_in_place(counts, scales.repeat(run_lengths(counts.indptr)))
         phrases = [self._phrases(terms, numbers, n) for n in range(2, len(self._idf_by_length) + 1)]
-        return SubwordRows(side_by_side(phrases, len(terms)), words, new, self)
+        return SubwordRows(SparseRows.side_by_side(phrases, len(terms)), words, new, self)
 
-    def _words(self, terms: Terms, numbers: Ints) -> tuple[Sparse, NewWords, Floats]:
+    def _words(self, terms: Terms, numbers: Ints) -> tuple[SparseRows, NewWords, Floats]:
         """Counts of the known words, of the new ones with their letters, and `_squares`."""
         singles = terms.ngrams[0]
         columns = self.vocabulary.columns(singles.ids, numbers)
@@ -134,7 +136,7 @@ class SubwordView(View[SubwordRows]):
         squares += _squares(new, letter_squares + self.idf[0] ** 2)
         return words, (new, letters), squares
 
-    def _phrases(self, terms: Terms, numbers: Ints, length: int) -> Sparse:
+    def _phrases(self, terms: Terms, numbers: Ints, length: int) -> SparseRows:
         ngrams, known_idf = terms.of_length(length), self._idf_by_length[length - 1]
         columns = self.vocabulary.columns(ngrams.ids, numbers)
         counts = counted_rows(columns, ngrams, len(known_idf))
@@ -150,15 +152,16 @@ class SubwordView(View[SubwordRows]):
         """For training: each known word as itself and its runs of letters."""
         words = pick(self.vocabulary.words, self.vocabulary.ngrams[0][0])
         places = np.arange(len(words) + 1, dtype=np.int32)
-        identity = sparse_rows(places[:-1], self.idf[places[1:]], places, len(words))
-        return side_by_side([identity, self.letters.of_words(words)[0]], len(words))
+        identity = SparseRows(self.idf[places[1:]], places[:-1], places, len(words))
+        letters = self.letters.of_words(words)[0]
+        return SparseRows.side_by_side([identity, letters], len(words)).tocsr()
 
     @cached_property
     def _idf_by_length(self) -> list[Floats]:
         return np.split(self.idf[1:], self.vocabulary.starts[1:-1])
 
-    def with_columns(self, rows: SubwordRows, more: Sparse) -> SubwordRows:
-        return replace(rows, phrases=side_by_side([rows.phrases, more], more.shape[0]))
+    def with_columns(self, rows: SubwordRows, more: SparseRows) -> SubwordRows:
+        return replace(rows, phrases=SparseRows.side_by_side([rows.phrases, more], more.shape[0]))
 
     def with_sizes(self, sizes: dict[str, int]) -> dict[str, int]:
         words, letters = self.vocabulary.starts[1], len(self.letters.keys)
@@ -171,7 +174,7 @@ def _idf(uses: Ints | Floats, rows: int) -> Floats:
     return idf
 
 
-def _squares(counts: Sparse, of_column: Floats) -> Floats:
+def _squares(counts: SparseRows, of_column: Floats) -> Floats:
     """Each row's squared length; and below that, the same if no word were repeated."""
     squares = of_column.take(counts.indices)
     return np.array(
@@ -179,7 +182,7 @@ def _squares(counts: Sparse, of_column: Floats) -> Floats:
     )
 
 
-def _weigh_in_place(counts: Sparse, factors: Floats) -> None:
+def _weigh_in_place(counts: SparseRows, factors: Floats) -> None:
     """A term that occurs k times weighs the root of k, as it adds k to the squared length."""
     np.sqrt(counts.data, out=counts.data)
-    counts.data *= factors
+    np.multiply(counts.data, factors, out=counts.data)

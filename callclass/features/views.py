@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Keys, Sparse
+from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import FromHolder, ImportedFrom
 from callclass.data.calls import Calls
 from callclass.features.bag_keys import BAG_OF_STEMS, bag_keys
-from callclass.features.vocabulary import Vocabulary, side_by_side
+from callclass.features.vocabulary import Vocabulary
 from callclass.text.terms import Terms
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class View(ABC, Generic[Rows]):
         """The same for terms that no text goes with."""
         return self.transform(Calls.of([""] * len(terms)), terms, numbers)
 
-    def with_columns(self, rows: Rows, more: Sparse) -> Rows:
+    def with_columns(self, rows: Rows, more: SparseRows) -> Rows:
         """For the views of terms, which hand a classifier the context too."""
         return rows
 
@@ -82,8 +83,8 @@ class CountView(View[Sparse]):
     def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> Sparse:
         return self.vocabulary.counts(terms, numbers)
 
-    def with_columns(self, rows: Sparse, more: Sparse) -> Sparse:
-        return side_by_side([rows, more], rows.shape[0])
+    def with_columns(self, rows: Sparse, more: SparseRows) -> Sparse:
+        return SparseRows.side_by_side([SparseRows.of(rows), more], rows.shape[0]).tocsr()
 
     def with_sizes(self, sizes: dict[str, int]) -> dict[str, int]:
         return sizes | {"terms": len(self.vocabulary)}

@@ -1,70 +1,30 @@
 """The terms that a model knows, each with its column."""
 
-from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate
 from typing import Annotated
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
 from callclass.core.arrays import (
     Bools,
-    Floats,
     Ints,
     Sparse,
-    filter_runs,
     look_up,
     pick,
     positions_of,
-    run_lengths,
 )
 from callclass.core.hashing import KeyIndex, distinct, sequence_keys
+from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require
 from callclass.text.digits import has_long_number, zeros
 from callclass.text.terms import NGrams, Terms
 
-_SORTED_BY_ROW = 1000  # entries
 
-
-def sparse_rows(columns: Ints, values: Floats, offsets: Ints, width: int) -> Sparse:
-    """A matrix with each row's entries in the order given, less those in the column -1."""
-    known = columns >= 0
-    if np.count_nonzero(known) < len(known):
-        places = known.nonzero()[0]
-        values, columns = values.take(places), columns.take(places)
-        offsets = filter_runs(offsets, known)
-    # For one text, the constructor's checks would cost more than the product does.
-    matrix = copy(_blank(len(offsets) - 1, width))
-    matrix.data, matrix.indptr = values, offsets.astype(np.int32)
-    matrix.indices = columns.astype(np.int32, copy=False)
-    return matrix
-
-
-@lru_cache(32)
-def _blank(rows: int, width: int) -> Sparse:
-    return csr_array((np.zeros(0), np.zeros(0, int), np.zeros(rows + 1, int)), (rows, width))
-
-
-def counted_rows(columns: Ints, ngrams: NGrams, width: int) -> Sparse:
+def counted_rows(columns: Ints, ngrams: NGrams, width: int) -> SparseRows:
     """Each row's total for each column, in their order."""
-    counts = sparse_rows(columns, ngrams.values.copy(), ngrams.offsets, width)
-    if counts.nnz > _SORTED_BY_ROW and counts.data.min() == counts.data.max():
-        # Equal values need not move, and one sort of all the rows is quicker than one of each.
-        kind = np.uint32 if counts.shape[0] * width < 1 << 32 else np.uint64
-        starts = (np.arange(counts.shape[0], dtype=kind) * width).repeat(run_lengths(counts.indptr))
-        cells = np.add(starts, counts.indices, dtype=kind, casting="unsafe")
-        cells.sort()
-        counts.indices = np.subtract(cells, starts, out=cells).astype(np.int32)
-    counts.sum_duplicates()
-    return counts
-
-
-def side_by_side(blocks: list[Sparse], rows: int) -> Sparse:
-    if not blocks:
-        return csr_array(np.zeros((rows, 0), dtype=np.float32))
-    return blocks[0] if len(blocks) == 1 else hstack(blocks, format="csr")
+    return SparseRows.of_entries(columns, ngrams.values, ngrams.offsets, width).summed()
 
 
 @dataclass(frozen=True)
@@ -134,7 +94,7 @@ class Vocabulary:
         for known in self.ngrams:
             found = terms.of_length(len(known))
             blocks.append(counted_rows(self.columns(found.ids, numbers), found, known.shape[1]))
-        return side_by_side(blocks, len(terms))
+        return SparseRows.side_by_side(blocks, len(terms)).tocsr()
 
     def select(self, columns: Ints) -> "Vocabulary":
         """Only these columns, which ascend."""

@@ -76,7 +76,8 @@ class Student(Trainer):
     def with_borrowed_words(self, scorer: Scorer) -> Scorer:
         """Each scores by its letters, as any new word does, and by its vector."""
         fitted, view = cast(SubwordMaxEnt, scorer.classifier), self._view.borrowing(self._borrowed)
-        by_letters = combined(view.letters.of_words(self._borrowed)[0], fitted.letter_weights)
+        letters = view.letters.of_words(self._borrowed)[0].tocsr()
+        by_letters = combined(letters, fitted.letter_weights)
         weights = self._mix[1] * self._fit_vectors(None)[0]
         more = _with_vectors(by_letters, self._borrowed_vectors, weights)
         table = round_table_in_place(stacked([fitted.word_weights, more]))

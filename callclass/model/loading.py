@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.files import input_name
-from callclass.core.parallel import importing
 from callclass.core.stored import Arrays, DamageError, Stored, require
 from callclass.model.container import Entry, Header, entry, read_container
 
@@ -24,8 +23,7 @@ def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None
 def read_model(path: str) -> "Model":
     """Its encoder, if it has one, is not opened."""
     try:
-        with importing("scipy.sparse"):  # which takes longer than expanding the arrays
-            version, header, arrays, digest = read_container(path)
+        version, header, arrays, digest = read_container(path)
         if version == 1:
             from callclass.model.format_1 import as_format_2
 

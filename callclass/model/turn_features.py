@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from callclass.core.arrays import Bools, Floats, Ints, Keys, Sparse, owners, run_lengths, run_sums
 from callclass.core.hashing import KeyIndex, sequence_keys
@@ -51,6 +50,8 @@ class TurnFeatures:
     @cached_property
     def term_matrix(self) -> tuple[Keys, Sparse]:
         """For training: the terms that are said more than once, and turns x those."""
+        from scipy.sparse import csr_array
+
         keys, columns, uses = np.unique(self.keys, return_inverse=True, return_counts=True)
         entries = self.term_values()[self.turn_of_key], (self.turn_of_key, columns)
         matrix: Sparse = csr_array(entries, shape=(len(self.of_role), len(keys)))

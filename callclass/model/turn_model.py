@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Annotated
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
 from callclass.classifiers import lbfgs
 from callclass.core.arrays import Bools, Floats, Keys, Sparse
@@ -45,6 +44,8 @@ class TurnModel:
         self, columns: Floats, features: TurnFeatures, targets: Floats, weights: Floats
     ) -> "TurnModel":
         """By logistic regression on soft targets, with this model as the prior."""
+        from scipy.sparse import csr_array, hstack
+
         keys, terms = features.term_matrix
         rows, width = np.flatnonzero(weights > 0.01), columns.shape[1]
         matrix = csr_array(hstack([csr_array(columns), terms], format="csr"))[rows]

@@ -27,7 +27,8 @@ def test_the_fit_is_adagrad_on_a_softmax_with_a_margin(monkeypatch):
     monkeypatch.setattr(subword, "round_table_in_place", np.asarray)
     examples, _ = text_examples(TEXTS, LABELS, weights=[1, 0.5, 1, 1, 0.25, 1])
     rows = examples.features[SubwordView]
-    inputs = [rows.phrases.toarray(), (rows.words @ rows.view.spellings).toarray(), np.ones((6, 1))]
+    phrases, words = rows.phrases.tocsr(), rows.words.tocsr() @ rows.view.spellings
+    inputs = [phrases.toarray(), words.toarray(), np.ones((6, 1))]
     shares = 1, 1, subword.BIAS_RATE_SHARE
     tables = [np.zeros((x.shape[1], 3)) for x in inputs]
     squares = [np.full(x.shape[1], subword.FIRST_SQUARES[0]) for x in inputs]
