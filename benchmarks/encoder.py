@@ -38,6 +38,12 @@ def accuracy(model: str, files: str, folder: Path, options: str = "") -> dict[st
     )
 
 
+def figures(runs: list[dict[str, str]]) -> list[str]:
+    """The mean accuracy, in percent, and the mean calibration error."""
+    right, error = (fmean(float(r[m]) for r in runs) for m in ("accuracy", "calibration_error"))
+    return [f"{100 * right:.1f}", f"{error:.3f}"]
+
+
 def auroc_of(corpus: Path, folder: Path) -> str:
     """Of the model `m`, if the corpus has calls that are out of scope."""
     if not (outside := corpus / "oos-test.tsv").exists():
@@ -59,13 +65,12 @@ def all_labels(corpora: Path, folder: Path, encoder: str) -> Iterator[list[str]]
             accuracy("m", quoted(test), folder),
             metrics_of("callclass inspect m", folder),
         )
-        share = facts.get("held_out_encoded", "1")
+        encoded = f"{100 * float(facts.get('held_out_encoded', 1)):.0f}"
         yield [
             name,
-            scores["accuracy"],
-            scores["calibration_error"],
+            *figures([scores]),
             auroc_of(corpora / name, folder),
-            share,
+            encoded,
             f"{seconds:.0f}",
         ]
 
@@ -75,17 +80,15 @@ def speed(corpora: Path, folder: Path, encoder: str, programs: list[str]) -> Ite
     write_lines(folder / "one.txt", ["hello"])
     for name in ENGLISH[:2]:
         train, test = corpora / name / "train.tsv", corpora / name / "test.tsv"
-        times: dict[str, list[tuple[float, float]]] = {}
+        times: dict[str, list[float]] = {}
         for place, program in enumerate(programs):
             output_of(f"{program} train --encoder {encoder} {quoted(train)} -o m{place}", folder)
         for place, program in list(enumerate(programs)) * REPEATS:
             predict = f"{program} predict --jobs 1 -m m{place}"
             whole, start = (cost_of(f"{predict} {f}", folder) for f in (quoted(test), "one.txt"))
-            times.setdefault(predict, []).append((whole.wall - start.wall, whole.cpu - start.cpu))
-        for program, (predict, durations) in zip(programs, times.items(), strict=True):
-            scores = metrics_of(f"{predict} {quoted(test)} | callclass evaluate", folder)
-            rates = (len(read_rows(test)) / median(each) for each in zip(*durations, strict=True))
-            yield [name, program, scores["accuracy"], *(f"{rate:.0f}" for rate in rates)]
+            times.setdefault(predict, []).append(whole.cpu - start.cpu)
+        for program, durations in zip(programs, times.values(), strict=True):
+            yield [name, program, f"{len(read_rows(test)) / median(durations):,.0f}"]
 
 
 def thai(corpora: Path, folder: Path, count: int) -> Iterator[list[str]]:
@@ -100,8 +103,7 @@ def thai(corpora: Path, folder: Path, count: int) -> Iterator[list[str]]:
             for file in files:
                 output_of(f"callclass train {options} {quoted(file)} -o m", folder)
                 runs.append(accuracy("m", quoted(test), folder))
-            means = (fmean(float(r[m]) for r in runs) for m in ("accuracy", "calibration_error"))
-            yield [name, options, *(f"{mean:.4f}" for mean in means)]
+            yield [name, options and f"`{options}`", *figures(runs)]
 
 
 def likeness(corpora: Path, folder: Path, python: str) -> Iterator[list[str]]:
@@ -152,10 +154,9 @@ def distilled(corpus: Path, folder: Path, encoder: Encoder, count: int) -> Itera
                 folder / "m"
             )
             runs.append(accuracy("m", test, folder))
-        means = (fmean(float(r[m]) for r in runs) for m in ("accuracy", "calibration_error"))
         size = (folder / "m").stat().st_size / 1e6
         auroc = auroc_of(corpus, folder) if len(draws) == 1 else ""
-        yield [corpus.name, name, *(f"{mean:.4f}" for mean in means), auroc, f"{size:.1f}"]
+        yield [corpus.name, name, *figures(runs), auroc, f"{size:.1f}"]
 
 
 def all_distilled(corpora: Path, folder: Path, encoder: str, count: int) -> Iterator[list[str]]:
@@ -175,16 +176,16 @@ if __name__ == "__main__":
     measure, headings = {
         "all-labels": (
             partial(all_labels, encoder=given.encoder),
-            "Corpus,Accuracy,Calibration error,Out-of-scope AUROC,Encoded,CPU seconds to train",
+            "Corpus,Accuracy,Calibration error,Out-of-scope AUROC,% encoded,CPU s to train",
         ),
         "speed": (
             partial(speed, encoder=given.encoder, programs=["callclass", *given.beside]),
-            "Corpus,Program,Accuracy,Rows a second,Rows a CPU second",
+            "Corpus,Program,Rows a CPU second",
         ),
         "thai": (partial(thai, count=given.draws), "Labels,Options,Accuracy,Calibration error"),
         "distil": (
             partial(all_distilled, encoder=given.encoder, count=given.draws),
-            "Corpus,Labels,Accuracy,Calibration error,Out-of-scope AUROC,MB",
+            "Corpus,Labels,Accuracy,Calibration error,Out-of-scope AUROC,Model MB",
         ),
         "likeness": (
             partial(likeness, python=given.oracle),

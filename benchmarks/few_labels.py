@@ -1,4 +1,4 @@
-"""Measure learning from few labels, through the command line. Prints TSV.
+"""Measure learning from few labels, through the command line. Prints Markdown.
 
     python benchmarks/few_labels.py CORPORA [--part NAME]... [--validate] [-- TRAIN OPTIONS]
 
@@ -16,6 +16,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+
+from measure import print_table
 
 CORPORA = ("banking77", "clinc150", "multidogo-reasons")
 DRAWS = 5
@@ -149,13 +151,13 @@ def one_label(bench):
     yield "1 a class", bench.mean_accuracy(bench.seeds)
     runs = [bench.predictions(seeds, "--unlabelled", bench.pool) for seeds in bench.seeds]
     yield "1 a class + pool", fmean(map(accuracy, runs))
-    yield "  calibration error", fmean(map(calibration_error, runs))
+    yield "Its calibration error, in points", 100 * fmean(map(calibration_error, runs))
 
 
 def more_labels(bench):
     half = shuffled(bench.train, 0)[: len(bench.train) // 2]
     settings = {f"{count} a class": bench.per_class(count) for count in (5, 10)}
-    for name, draws in {**settings, "half the labels": [half], "all labels": [bench.train]}.items():
+    for name, draws in {**settings, "Half the labels": [half]}.items():
         yield name, bench.mean_accuracy(draws)
         yield f"{name} + pool", bench.mean_accuracy(draws, "--unlabelled", bench.pool)
 
@@ -170,8 +172,8 @@ def new_classes(bench):
         pool = bench.write_pool("new.tsv", [row for row in bench.train if row[0] in new])
         for name, options in ("", ()), (" + pool", ("--unlabelled", pool)):
             rows = bench.predictions(labelled, *options)
-            scores["new classes" + name].append(accuracy(r for r in rows if r["label"] in new))
-            scores["old classes" + name].append(accuracy(r for r in rows if r["label"] not in new))
+            scores["New classes" + name].append(accuracy(r for r in rows if r["label"] in new))
+            scores["Old classes" + name].append(accuracy(r for r in rows if r["label"] not in new))
     return ((name, fmean(values)) for name, values in scores.items())
 
 
@@ -192,12 +194,12 @@ def suggestions(bench):
 def guide(bench):
     """The steps of docs/few-labels.md."""
     labelled = bench.seeds[0]
-    yield "seeds", accuracy(bench.predictions(labelled))
-    yield "seeds + pool", accuracy(bench.predictions(labelled, "--unlabelled", bench.pool))
+    yield "No suggested labels", accuracy(bench.predictions(labelled, "--unlabelled", bench.pool))
     for done in range(1, ROUNDS + 1):
         labelled = bench.suggested(labelled, 0)
         rows = bench.predictions(labelled, "--unlabelled", bench.pool)
-        yield f"seeds + pool + {done * ROUND} suggested", accuracy(rows)
+        if done.bit_count() == 1:
+            yield f"{done * ROUND:,} suggested", accuracy(rows)
 
 
 def term_classes(bench):
@@ -208,7 +210,10 @@ def term_classes(bench):
         callclass("cluster-terms", bench.pool, *variant.split(), "-o", classes)
         options = "-a", "nearest", "--term-classes", classes
         yield f"cluster-terms {variant}".strip(), bench.mean_accuracy(bench.seeds, *options)
-        yield "  clusters", len({row["cluster"] for row in records(classes.read_text("utf-8"))})
+        yield (
+            f"Clusters {variant}",
+            len({row["cluster"] for row in records(classes.read_text("utf-8"))}),
+        )
 
 
 USUAL_PARTS = (baseline, one_label, more_labels, new_classes, suggestions)
@@ -227,13 +232,15 @@ def main():
     cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     options = parser.parse_args(sys.argv[1:cut])
     options.train_options = sys.argv[cut + 1 :]
-    print("corpus\tmeasure\tvalue")
-    for name in options.corpus or CORPORA:
+    corpora, cells = options.corpus or CORPORA, defaultdict(list)
+    for name in corpora:
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(options.corpora / name, Path(scratch), options)
             for part in map(PARTS.get, options.part) if options.part else USUAL_PARTS:
                 for measure, value in part(bench):
-                    print(f"{name}\t{measure}\t{value:.4g}", flush=True)
+                    cells[measure].append(f"{value:.1f}")
+    rows = ([measure, *values] for measure, values in cells.items())
+    print_table("Few labels", ["Accuracy, %", *corpora], rows)
 
 
 if __name__ == "__main__":

@@ -21,11 +21,11 @@ from inputs import (
     write_lines,
     write_rows,
 )
-from measure import cost_of, costs_in_turn, metrics_of, output_of, print_table, quoted
+from measure import Finding, cost_of, costs_in_turn, metrics_of, output_of, print_findings, quoted
 
 MILLION = 1_000_000
 FASTTEXT = "-epoch 25 -lr 1.0 -wordNgrams 2 -bucket 200000 -dim 50 -thread 2 -verbose 0"
-Rows = Iterator[list[str]]
+Rows = Iterator[Finding]
 
 
 class Work:
@@ -35,8 +35,9 @@ class Work:
     def rows(self, corpus: str, name: str = "train.tsv") -> list[tuple[str, str]]:
         return read_rows(self.corpora / corpus / name)
 
-    def timed(self, name: str, command: str, remark: str = "") -> list[str]:
-        return [name, *cost_of(command, self.folder).cells(), remark]
+    def timed(self, name: str, command: str) -> dict[str, object]:
+        cost = cost_of(command, self.folder)
+        return {"Work": name, "wall s": f"{cost.wall:.1f}", "peak MB": f"{cost.megabytes:.0f}"}
 
     def classes(self) -> Rows:
         for count in 1000, 5000:
@@ -47,21 +48,24 @@ class Work:
             row = self.timed(f"`train`, {count:,} classes", "callclass train train.tsv -o m")
             scores = metrics_of("callclass predict -m m test.tsv | callclass evaluate", self.folder)
             size = (self.folder / "m").stat().st_size / 1e6
-            yield [*row[:-1], f"accuracy {scores['accuracy']}; a model of {size:.1f} MB"]
+            accuracy = 100 * float(scores["accuracy"])
+            yield row | {"Accuracy, %": f"{accuracy:.1f}", "Model MB": f"{size:.1f}"}
             if count == 1000 and shutil.which("fasttext"):
                 row = self.timed(
-                    "fastText", f"fasttext supervised -input train -output f {FASTTEXT}"
+                    "fastText, 1,000 classes",
+                    f"fasttext supervised -input train -output f {FASTTEXT}",
                 )
-                yield [
-                    *row[:-1],
-                    " ".join(output_of("fasttext test f.bin test", self.folder).split()),
-                ]
+                # It prints "N", the rows, "P@1" and the accuracy.
+                accuracy = 100 * float(
+                    output_of("fasttext test f.bin test", self.folder).split()[3]
+                )
+                yield row | {"Accuracy, %": f"{accuracy:.1f}", "Model MB": ""}
 
     def grown(self, corpus: str, most: int) -> Rows:
         for count in most // 10, most:
             write_rows(self.folder / "grown.tsv", varied_rows(self.rows(corpus), count))
             yield self.timed(
-                f"`train`, {count:,} of {corpus}", "cat grown.tsv | callclass train -o m"
+                f"`train`, {count:,} rows of {corpus}", "cat grown.tsv | callclass train -o m"
             )
 
     def thai(self) -> Rows:
@@ -107,7 +111,7 @@ class Work:
             ]
             ours, theirs = costs_in_turn(commands, self.folder, turns)
             ratio = f"{theirs.wall / ours.wall:.2f} times as fast as {theirs.wall:.2f} s"
-            yield [name, *ours.cells(), ratio]
+            yield name, f"{ours.wall:.2f} s, {ratio}"
 
 
 def main() -> None:
@@ -120,7 +124,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = Work(given.corpora, Path(scratch), given.against)
         rows = (row for part in given.part or parts for row in getattr(work, part)())
-        print_table("The largest jobs", ["Work", "wall s", "CPU s", "peak MB", ""], rows)
+        print_findings("The largest jobs", rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Measure whether confidence holds on what a phone line brings. Prints Markdown.
 
-    python benchmarks/live_calls.py CORPORA STOP_LIST [--part NAME]... [--validate]
+    python benchmarks/live_calls.py CORPORA [STOP_LIST] [--part NAME]... [--validate]
 
 STOP_LIST has a word a line. "Claimed" is the mean confidence of the accepted rows, and "right" is
 their precision. --validate scores rows held out of training, and never opens a test file.
@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from inputs import Row, read_rows
-from measure import parser_of_parts, print_table
+from measure import Finding, parser_of_parts, print_findings
 
 import callclass
 from callclass.data.calls import Calls
@@ -26,7 +26,6 @@ CORPORA = (
     *("dstc2", "mrda", "truevoice-th", "hint3-sofmattress"),
 )
 MOST_POOL = 15_000
-Finding = tuple[str, str]
 
 
 def shuffled(items, seed):
@@ -100,35 +99,35 @@ class Bench:
     def usual(self) -> Iterator[Finding]:
         for name in CORPORA:
             found = scores(self.model(name), self.split(name)[1])
-            yield name, "accuracy {accuracy:.1f}, calibration error {error:.3f}".format(**found)
+            yield {"Corpus": name, "Calibration error": f"{found['error']:.3f}"}
         file = "oos-valid.tsv" if self.validate else "oos-test.tsv"
         in_scope, out_of_scope = (
             [answer.confidence for answer in self.model("clinc150").predict_all(texts(rows))]
             for rows in (self.split("clinc150")[1], read_rows(self.folder / "clinc150" / file))
         )
         auroc = fmean((a > b) + (a == b) / 2 for a in in_scope for b in out_of_scope)
-        yield "Out-of-scope AUROC, clinc150", f"{auroc:.4f}"
+        yield "Out-of-scope AUROC, clinc150", f"{auroc:.3f}"
 
     def junk(self) -> Iterator[Finding]:
+        for name, share in self._accepted_junk():
+            yield {"Input": name, "Accepted, %": f"{share:.1f}"}
+
+    def _accepted_junk(self) -> Iterator[tuple[str, float]]:
         model, junk = self.model("banking77"), self.oos_texts()
-        once, tenfold = (accepted(model, [f"{text} " * n for text in junk]) for n in (1, 10))
-        yield "Out-of-scope queries once; ten times over", f"{once:.1f}%; {tenfold:.1f}% accepted"
-        words = " ".join(texts(self.split("mrda")[1])).split()
-        stretches = [" ".join(words[start : start + 1000]) for start in range(0, 60_000, 1000)]
-        yield (
-            "1,000-word stretches of mrda",
-            f"{accepted(model, stretches) * 0.6:.0f} of 60 accepted",
-        )
-        alone = [*self.stop_list.read_text().split(), *"0123456789"]
-        yield "Each stop word and digit, alone", f"{accepted(model, alone):.1f}% accepted"
+        yield "clinc150's out-of-scope queries", accepted(model, junk)
+        yield "Each of them said ten times over", accepted(model, [f"{t} " * 10 for t in junk])
         train = self.split("banking77")[0]
         labels = sorted({label for label, _ in train})
         pairs = (shuffled(labels, seed)[:2] for seed in range(10))
         shares = [accepted(fit([row for row in train if row[0] in two]), junk) for two in pairs]
-        yield (
-            "Out-of-scope queries on two classes: mean; worst of ten",
-            f"{fmean(shares):.1f}%; {max(shares):.1f}% accepted",
-        )
+        yield "The queries, on ten models of two classes: the mean", fmean(shares)
+        yield "The worst of those ten", max(shares)
+        words = " ".join(texts(self.split("mrda")[1])).split()
+        stretches = [" ".join(words[start : start + 1000]) for start in range(0, 60_000, 1000)]
+        yield "Sixty 1,000-word stretches of mrda", accepted(model, stretches)
+        if self.stop_list:
+            alone = [*self.stop_list.read_text().split(), *"0123456789"]
+            yield "Each stop word and digit, alone", accepted(model, alone)
 
     def leaks(self) -> Iterator[Finding]:
         train, test = self.split("banking77")
@@ -175,43 +174,38 @@ class Bench:
                 yield f"{count} a class {way}, {name}", "; ".join(map(promise, found))
 
     def pool_gain(self) -> Iterator[Finding]:
-        for name, count in ((name, count) for name in CORPORA for count in (1, 5, 20)):
-            (train, test), pool, gains, used = self.split(name), self.pool(name), [], 0
-            for rows in (per_class(train, count, seed) for seed in range(self.draws)):
-                alone, helped = fit(rows), fit(rows, unlabelled=pool)
-                gains.append(scores(helped, test)["accuracy"] - scores(alone, test)["accuracy"])
-                used += "pool_rows" in helped.facts
-            yield (
-                f"Points gained by the pool, {count} a class, {name}",
-                f"mean {fmean(gains):+.1f}, worst {min(gains):+.1f}; used {used} of {self.draws}",
-            )
+        """On the corpora that few_labels.py leaves out."""
+        for name in CORPORA[3:]:
+            (train, test), pool, cells, worst = self.split(name), self.pool(name), {}, 100.0
+            for count in 1, 5, 20:
+                gains, used = [], False
+                for rows in (per_class(train, count, seed) for seed in range(self.draws)):
+                    alone, helped = fit(rows), fit(rows, unlabelled=pool)
+                    gains.append(scores(helped, test)["accuracy"] - scores(alone, test)["accuracy"])
+                    used |= "pool_rows" in helped.facts
+                cells[f"{count} a class"] = f"{fmean(gains):+.1f}" if used else "Unused"
+                worst = min(worst, *gains)
+            yield {"Points gained": name, **cells, "Worst draw": f"{worst:+.1f}"}
 
     def spoken_pool(self) -> Iterator[Finding]:
         """Written examples, and spoken turns as the pool. Half of those are the validation rows."""
         folder = self.folder / "natcs-banking"
         examples, turns = (read_rows(folder / file) for file in ("examples.tsv", "turns.tsv"))
         reasons, mixed = {label for label, _ in examples}, shuffled(turns, 0)
-        parts = {"validation half": mixed[::2]}
-        if not self.validate:
-            parts |= {"other half": mixed[1::2], "all": turns}
-        for way, pool in ("alone", None), ("and the pool", texts(turns)):
-            model = fit(examples, unlabelled=pool)
-            for part, rows in parts.items():
-                found = scores(model, [row for row in rows if row[0] in reasons])
-                others = accepted(model, [text for label, text in rows if label not in reasons])
-                yield (
-                    f"natcs-banking's examples {way}, {part}",
-                    f"accuracy {found['accuracy']:.1f}, calibration error {found['error']:.3f},"
-                    f" {promise(found)}; other reasons {others:.0f}% accepted",
-                )
+        rows = [row for row in (mixed[::2] if self.validate else turns) if row[0] in reasons]
+        for way, pool in ("Written examples", None), ("With spoken turns as pool", texts(turns)):
+            found = scores(fit(examples, unlabelled=pool), rows)
+            yield {
+                "natcs-banking": way,
+                "Accuracy, %": f"{found['accuracy']:.1f}",
+                "Calibration error": f"{found['error']:.3f}",
+                "Accepted, %": f"{found['accepted']:.0f}",
+            }
 
     def thresholds(self) -> Iterator[Finding]:
         for name, target in ("clinc150", 0.95), ("hint3-sofmattress", 0.85):
             rows = [*self.split(name)[1], *read_rows(self.folder / name / "oos-test.tsv")]
-            yield (
-                f"Default threshold on {name} with its junk",
-                promise(scores(self.model(name), rows)),
-            )
+            usual = scores(self.model(name), rows)
             found, refused = [], 0
             for seed in range(20):
                 mixed = shuffled(rows, seed)
@@ -223,12 +217,14 @@ class Bench:
                 except callclass.CallclassError:
                     refused += 1
             kept = sum(each["right"] >= 100 * target - 1 for each in found)
-            routed = [each["accepted"] for each in found] or [0]
-            yield (
-                f"`calibrate` at {target} on half of that, in 20 draws",
-                f"{refused} refused; {kept} within a point of the target or above it;"
-                f" {min(routed):.0f}% to {max(routed):.0f}% routed",
-            )
+            yield {
+                "Corpus": name,
+                **{f"{k.title()}, %": f"{usual[k]:.0f}" for k in ("accepted", "claimed", "right")},
+                "Target": target,
+                "Draws refused": refused,
+                "Draws on target": kept,
+                "Draws below it": len(found) - kept,
+            }
 
 
 PARTS = (
@@ -239,14 +235,12 @@ PARTS = (
 
 def main():
     parser = parser_of_parts(__doc__, PARTS)
-    parser.add_argument("stop_list", type=Path)
+    parser.add_argument("stop_list", type=Path, nargs="?")
     parser.add_argument("--draws", type=int, default=5)
     options = parser.parse_args()
     bench = Bench(options.corpora, options.stop_list, options.validate, options.draws)
     for part in options.part or PARTS[: -1 if options.validate else None]:
-        print_table(
-            part.replace("_", " ").capitalize(), ["Input", "Result"], getattr(bench, part)()
-        )
+        print_findings(part.replace("_", " ").capitalize(), getattr(bench, part)())
 
 
 if __name__ == "__main__":

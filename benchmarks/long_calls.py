@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from inputs import write_lines
-from measure import cost_of, parser_of_parts, print_table
+from measure import cost_of, parser_of_parts, print_findings
 from whole_calls import calibration_error, micro_f1, read
 
 import callclass
@@ -47,23 +47,26 @@ def right(model, calls):
     return [answer.predicted == call["label"] for answer, call in answers]
 
 
-def main_reason(model, calls):
+def main_reason(name, model, calls):
     pairs = list(zip(model.predict_all(calls), calls, strict=True))
     claims = [(a.confidence, a.predicted == call["label"]) for a, call in pairs]
     quoted = [bool(a.turn) and c["turns"][a.turn - 1]["about"] == c["label"] for a, c in pairs]
     accepted = [a.predicted == call["label"] for a, call in pairs if a.decision == "accept"]
     early = [answer.decision == "accept" for answer in model.predict_all(cut(calls, 0))]
-    return (
-        f"{percent(r for _, r in claims)} right, {percent(quoted)} quoted;"
-        f" {100 * len(accepted) / len(calls):.0f}% accepted, of which {percent(accepted)} right;"
-        f" calibration error {calibration_error(claims):.3f};"
-        f" numbered {percent(right(model, numbered(calls)))};"
-        f" cut after the request {percent(right(model, cut(calls, 1)))};"
-        f" accepted before it {percent(early)}"
-    )
+    return {
+        "First reason": name,
+        "Right": percent(r for _, r in claims),
+        "With numbered speakers": percent(right(model, numbered(calls))),
+        "Request quoted": percent(quoted),
+        "Accepted": f"{100 * len(accepted) / len(calls):.0f}",
+        "Of those, right": percent(accepted),
+        "Calibration error": f"{calibration_error(claims):.3f}",
+        "Right just after the request": percent(right(model, cut(calls, 1))),
+        "Accepted before it": percent(early),
+    }
 
 
-def every_reason(model, calls):
+def every_reason(name, model, calls):
     answers, golds = model.predict_all(calls, all_reasons=True), [c["reasons"] for c in calls]
     pairs = list(zip(answers, golds, strict=True))
     claims = [
@@ -75,12 +78,14 @@ def every_reason(model, calls):
     ]
     accepted = [is_right for _, is_right, decision in claims if decision == "accept"]
     lists = [(answer.confidence, set(answer.predicted) == set(gold)) for answer, gold in pairs]
-    return (
-        f"micro-F1 {micro_f1(answers, golds):.1f}; {percent(accepted)} of accepted reasons right;"
-        f" {100 * sum(accepted) / sum(map(len, golds)):.1f} of true ones accepted; calibration"
-        f" error {calibration_error([claim[:2] for claim in claims]):.3f} of reasons,"
-        f" {calibration_error(lists):.3f} of lists"
-    )
+    return {
+        "Every reason": name,
+        "Micro-F1": f"{micro_f1(answers, golds):.1f}",
+        "Accepted reasons that are right": percent(accepted),
+        "True reasons accepted": f"{100 * sum(accepted) / sum(map(len, golds)):.1f}",
+        "Calibration error of lists": f"{calibration_error(lists):.3f}",
+        "Of labels": f"{calibration_error([claim[:2] for claim in claims]):.3f}",
+    }
 
 
 class Work:
@@ -99,23 +104,19 @@ class Work:
         return callclass.train(train, [call[column] for call in train]), test
 
     def labelled(self):
-        for column in "label", "code":
-            yield (
-                f"long-banking, from `{column}`",
-                main_reason(*self.trained("long-banking", column)),
-            )
-        yield "From `reasons`", every_reason(*self.trained("long-banking", "reasons"))
-        yield "multidogo-calls", main_reason(*self.trained("multidogo-calls", "label"))
+        yield main_reason("long-banking, from its labels", *self.trained("long-banking", "label"))
+        yield main_reason("With 15% of them wrong", *self.trained("long-banking", "code"))
+        yield main_reason("multidogo-calls", *self.trained("multidogo-calls", "label"))
+        yield every_reason("long-banking, from lists", *self.trained("long-banking", "reasons"))
 
     def examples(self):
         rows = read(self.folder / "natcs-banking/examples.tsv")
         train, test = self.split("long-banking")
-        for name, pool in ("From natcs-banking's examples", None), ("With a pool", train):
+        for name, pool in ("long-banking, from examples", None), ("With a pool", train):
             model = callclass.train(rows, [row["label"] for row in rows], unlabelled=pool)
             known = [call for call in test if call["label"] in model.labels]
-            yield name, main_reason(model, known)
-            yield f"{name}, `--all-reasons`", every_reason(model, known)
-            yield f"{name}, `--all-reasons` on every call", every_reason(model, test)
+            yield main_reason(name, model, known)
+            yield every_reason(name, model, known)
 
     def speakers(self):
         model, test = self.trained("star-calls", "label")
@@ -165,7 +166,7 @@ def main():
     options = parser.parse_args()
     work = Work(options.corpora, options.validate, options.against)
     rows = (row for part in options.part or PARTS for row in getattr(work, part)())
-    print_table("Long calls", ["Work", "Result"], rows)
+    print_findings("Long calls", rows)
 
 
 if __name__ == "__main__":

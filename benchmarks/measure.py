@@ -17,6 +17,8 @@ child = os.posix_spawnp("sh", ["sh", "-c", sys.argv[1]], os.environ)
 _, status, usage = os.wait4(child, 0)
 print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, status)
 """
+# A table's row, by its headings; or a test and its result.
+Finding = dict[str, object] | tuple[str, str]
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
@@ -74,6 +76,16 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
     print(f"\n## {title}\n\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def print_findings(title: str, findings: Iterable[Finding]) -> None:
+    """A table for each set of headings, as docs/benchmarks.md shows them."""
+    tables: dict[tuple[str, ...], list[list[object]]] = {}
+    for each in findings:
+        row = each if isinstance(each, dict) else {"Test": each[0], "Result": each[1]}
+        tables.setdefault(tuple(row), []).append(list(row.values()))
+    for headings, rows in tables.items():
+        print_table(title, headings, rows)
 
 
 def parser_of_parts(description: str, parts: Sequence[str]) -> argparse.ArgumentParser:

@@ -13,7 +13,7 @@ from statistics import fmean
 import numpy as np
 from inputs import read_rows
 from live_calls import Bench, fit, scores, shuffled, texts
-from measure import parser_of_parts, print_table
+from measure import parser_of_parts, print_findings
 from scipy.optimize import linear_sum_assignment
 from whole_calls import read
 
@@ -54,6 +54,16 @@ def majorities(groups, labels):
     return {label for (group, label), n in pairs.items() if group >= 0 and 2 * n > sizes[group]}
 
 
+def discovery_row(corpus, untold, told, true_count, found_count):
+    return {
+        "Corpus": corpus,
+        "Accuracy, %": f"{untold:.1f}",
+        "With the true `-n`": f"{told:.1f}",
+        "True reasons": true_count,
+        "Reasons found": found_count,
+    }
+
+
 class Work:
     def __init__(self, folder, validate, encoder, draws):
         self.folder, self.validate, self.draws = folder, validate, draws
@@ -68,10 +78,10 @@ class Work:
         rows = [row for f in files for row in read(self.folder / f"long-banking/{f}.jsonl.gz")]
         labels = [row["label"] for row in rows]
         found = self.discoveries(as_calls(rows, Parts(), "calls"))
-        yield "`discover`, long-banking", f"{mean_matched(found, labels):.1f}"
+        yield "long-banking's calls, by their first reasons", f"{mean_matched(found, labels):.1f}%"
         commonest = {label for label, _ in Counter(labels).most_common(15)}
         hits = [len(commonest & majorities(each.reason_of_row, labels)) for each in found]
-        yield "Of its 15 commonest reasons, the majority of a group", f"{fmean(hits):.1f}"
+        yield "How many of its 15 commonest reasons are most of some group", f"{fmean(hits):.1f}"
 
     def signatures(self):
         name = "banking77/train-10.tsv" if self.validate else "natcs-banking/turns.tsv"
@@ -79,7 +89,7 @@ class Work:
         for kind, wrappers in WRAPPERS.items():
             wrapped = [wrappers[n % 3].format(text) for n, text in enumerate(texts(rows))]
             score = mean_matched(self.discoveries(Calls.of(wrapped)), [label for label, _ in rows])
-            yield f"`discover`, {name} with {kind}", f"{score:.1f}"
+            yield f"{name.partition('/')[0]} with {kind} on every row", f"{score:.1f}%"
 
     def discovery(self):
         corpora = {n: self.bench.split(n)[1] for n in ("banking77", "multidogo-reasons")}
@@ -92,12 +102,9 @@ class Work:
                 self.discoveries(Calls.of(texts(rows)), count) for count in (None, len(set(labels)))
             )
             found.append([mean_matched(each, labels) for each in (untold, told)])
-            counts = f"{fmean(len(f.reasons) for f in untold):.0f} reasons for {len(set(labels))}"
-            yield (
-                f"`discover`, {name}",
-                f"{found[-1][0]:.1f} ({counts}); {found[-1][1]:.1f} with `-n`",
-            )
-        yield "Their mean", "{:.1f}; {:.1f} with `-n`".format(*np.mean(found, axis=0))
+            count = f"{fmean(len(each.reasons) for each in untold):.0f}"
+            yield discovery_row(name, *found[-1], len(set(labels)), count)
+        yield discovery_row("Mean", *np.mean(found, axis=0), "", "")
 
     def calls(self):
         from sklearn.cluster import KMeans
@@ -111,11 +118,10 @@ class Work:
         labels, calls = [row["label"][0] for row in rows], as_calls(rows, Parts(), "calls")
         vectors = TfidfVectorizer(sublinear_tf=True).fit_transform(calls.texts)
         peers = [KMeans(len(set(labels)), random_state=s).fit_predict(vectors) for s in range(5)]
-        yield (
-            "`discover`, star-calls with one reason; k-means on tf-idf, told the number",
-            f"{matched(discover(calls, encoder=self.encoder).reason_of_row, labels):.1f};"
-            f" {fmean(matched(groups, labels) for groups in peers):.1f}",
-        )
+        ours = matched(discover(calls, encoder=self.encoder).reason_of_row, labels)
+        yield "star-calls with one reason (one seed)", f"{ours:.1f}%"
+        theirs = fmean(matched(groups, labels) for groups in peers)
+        yield "The same by k-means on tf-idf, told the number", f"{theirs:.1f}%"
 
     def new_reason(self):
         (train, test), firsts = self.bench.split("banking77"), 0
@@ -130,21 +136,22 @@ class Work:
             ).reason_of_row
             firsts += (groups[: len(new)] == 0).sum() > (groups[len(new) :] == 0).sum()
         yield (
-            "A withheld reason, 5% of the pool, is most of `discover -m`'s first",
+            "A reason that the model lacks, in 5% of the calls, comes first with `-m`",
             f"{firsts} of 10",
         )
 
     def names(self):
+        alone, with_example = {"Accuracy, %": "Names + pool"}, {"Accuracy, %": "1 a class + pool"}
         for name in "banking77", "clinc150", "multidogo-reasons":
             train, test = self.bench.split(name)
             options = {"unlabelled": texts(train), "encoder": self.name}
             model = callclass.train(None, sorted({label for label, _ in train}), **options)
-            yield f"Names and the pool, {name}", f"{scores(model, test)['accuracy']:.1f}"
-            seeds = [
-                read_rows(self.folder / name / f"seeds-{n + 1}.tsv") for n in range(self.draws)
-            ]
-            found = [scores(fit(rows, **options), test)["accuracy"] for rows in seeds]
-            yield f"Names, one example and the pool, {name}", f"{fmean(found):.1f}"
+            alone[name] = f"{scores(model, test)['accuracy']:.1f}"
+            if self.encoder:  # few_labels.py measures the default with an example
+                files = (self.folder / name / f"seeds-{n + 1}.tsv" for n in range(self.draws))
+                found = [scores(fit(read_rows(f), **options), test)["accuracy"] for f in files]
+                with_example[name] = f"{fmean(found):.1f}"
+        yield from [alone, with_example] if self.encoder else [alone]
 
 
 PARTS = ("discovery", "long_calls", "signatures", "calls", "new_reason", "names")
@@ -160,7 +167,7 @@ def main():
     keywords.open_encoder = encoders["read_encoder"] = cache(keywords.open_encoder)
     work = Work(options.corpora, options.validate, options.encoder, options.draws)
     rows = (row for part in options.part or PARTS for row in getattr(work, part)())
-    print_table("No labels", ["Work", "Result"], rows)
+    print_findings("No labels", rows)
 
 
 if __name__ == "__main__":

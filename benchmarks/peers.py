@@ -15,9 +15,13 @@ from pathlib import Path
 from statistics import mean
 
 from inputs import distinct_lines, varied_rows, write_lines, write_rows
-from measure import costs_in_turn, metrics_of, print_table
+from measure import Finding, costs_in_turn, metrics_of, print_findings, print_table
 from systems import Bench, Result
 
+CORPORA = (
+    *("banking77", "clinc150", "multidogo", "dstc2"),
+    *("mrda", "truevoice-th", "hint3-sofmattress"),
+)
 COSTS = ["wall s", "CPU s", "peak MB"]
 LINES = 1_000_000
 # Each of the first paper's algorithms, and the peer that it is timed against.
@@ -32,7 +36,7 @@ PAPER = {
 }
 
 
-def training(corpora: list[Path], scratch: Path, repeats: int) -> Iterator[list[object]]:
+def training(corpora: list[Path], scratch: Path, repeats: int) -> Iterator[Finding]:
     accuracies: dict[str, list[float]] = {}
     for corpus in corpora:
         bench = Bench(corpus, scratch, repeats)
@@ -44,16 +48,15 @@ def training(corpora: list[Path], scratch: Path, repeats: int) -> Iterator[list[
         }
         for name, result in results.items():
             accuracies.setdefault(name, []).append(result.accuracy)
-            ratio = result.cost.wall / results["callclass"].cost.wall
-            yield [
-                corpus.name,
-                name,
-                f"{result.accuracy:.1f}",
-                *result.cost.cells(),
-                f"{ratio:.1f}",
-            ]
-    for name, values in accuracies.items():
-        yield ["mean", name, f"{mean(values):.1f}", "", "", "", ""]
+        ours, *peers = (result.cost.wall for result in results.values())
+        yield {"Accuracy, %": corpus.name} | {n: f"{r.accuracy:.1f}" for n, r in results.items()}
+        yield {
+            "Seconds to train": corpus.name,
+            **{name: f"{result.cost.wall:.2f}" for name, result in results.items()},
+            "Fastest peer / callclass": f"{min(peers) / ours:.1f}",
+        }
+        yield {"Peak MB": corpus.name} | {n: f"{r.cost.megabytes:.0f}" for n, r in results.items()}
+    yield {"Accuracy, %": "Mean"} | {name: f"{mean(each):.1f}" for name, each in accuracies.items()}
 
 
 def labelling(bench: Bench) -> Iterator[list[object]]:
@@ -79,7 +82,6 @@ def labelling(bench: Bench) -> Iterator[list[object]]:
     }
     one = {
         "callclass, one line": f"{predict} one.txt",
-        '`python -c "import scipy.sparse"`': 'python -c "import scipy.sparse"',
         "fastText, one line": "fasttext predict-prob ft.bin one.txt",
     }
     for commands, turns in (many, 5), (one, 21):
@@ -119,11 +121,11 @@ def paper(bench: Bench) -> Iterator[list[object]]:
         labelling = (
             "" if slow else f"{bench.cost('callclass predict -m calls.model many.txt').wall:.2f}"
         )
-        row = [f"`{algorithm}`" + (f" (kept {rounds})" if rounds else ""), f"{ours.accuracy:.1f}"]
-        row += [*ours.cost.cells(), f"{size:.1f}", labelling, peer]
+        row = [f"`{algorithm}`" + (f" (kept {rounds})" if rounds else ""), f"{ours.cost.wall:.2f}"]
+        row += [f"{ours.cost.megabytes:.0f}", f"{size:.1f}", labelling, peer]
         theirs = run(peer) if peer else None
         ratio = (
-            [f"{theirs.accuracy:.1f}", f"{theirs.cost.wall / ours.cost.wall:.2f}"]
+            [f"{ours.accuracy - theirs.accuracy:+.1f}", f"{theirs.cost.wall / ours.cost.wall:.2f}"]
             if theirs
             else ["", ""]
         )
@@ -134,14 +136,15 @@ def main() -> None:
     parts = ("train", "predict", "growth", "paper")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, metavar="CORPORA")
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="the corpora to train on")
+    parser.add_argument(
+        "--only", nargs="+", metavar="NAME", default=CORPORA, help="the corpora to train on"
+    )
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--small", default="banking77", help="the corpus for predict")
     parser.add_argument("--large", default="multidogo", help="the corpus for growth and paper")
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
     given = parser.parse_args()
-    corpora = [path.parent for path in sorted(given.corpora.glob("*/train.tsv"))]
-    corpora = [given.corpora / name for name in given.only] if given.only else corpora
+    corpora = [given.corpora / name for name in given.only if (given.corpora / name).is_dir()]
     if not corpora or not shutil.which("fasttext"):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as name:
@@ -152,8 +155,7 @@ def main() -> None:
             return Bench(corpus, scratch, given.repeats)
 
         if "train" in given.parts:
-            headings = ["Corpus", "System", "Accuracy", *COSTS, "Time / callclass's"]
-            print_table("Training", headings, training(corpora, scratch, given.repeats))
+            print_findings("Training", training(corpora, scratch, given.repeats))
         if "predict" in given.parts:
             headings = ["System", *COSTS, "Time / the first's"]
             print_table(
@@ -164,8 +166,8 @@ def main() -> None:
                 "Ten times the rows", ["Rows", "Distinct", *COSTS], growth(bench(given.large))
             )
         if "paper" in given.parts:
-            headings = ["Algorithm", "Accuracy", *COSTS, "Model MB", "1M lines, s", "Peer"]
-            headings += ["Its accuracy", "Its time / ours"]
+            headings = ["Algorithm", "Training, s", "peak MB", "Model MB", "1M lines, s", "Peer"]
+            headings += ["Points above it", "Its time / ours"]
             print_table("Each algorithm, not calibrated", headings, paper(bench(given.large)))
 
 

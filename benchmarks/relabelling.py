@@ -12,7 +12,7 @@ from statistics import fmean
 
 from inputs import write_lines, write_rows
 from live_calls import Bench, shuffled
-from measure import metrics_of, output_of, parser_of_parts, print_table
+from measure import metrics_of, output_of, parser_of_parts, print_findings
 from whole_calls import read
 
 SHEET_DRAWS, RETRAIN_DRAWS, TARGET = 5, 20, 0.95
@@ -51,7 +51,8 @@ def sheet(options, folder):
         )
     names = "Accuracy from one example", "With 250 suggested calls", "Characters a row"
     for name, values in zip(names, zip(*draws, strict=True), strict=True):
-        yield name, f"{fmean(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+        summary = {"Mean": fmean(values), "Lowest": min(values), "Highest": max(values)}
+        yield {"long-banking": name} | {key: f"{value:.1f}" for key, value in summary.items()}
 
 
 def retrain(options, folder):
@@ -72,7 +73,8 @@ def retrain(options, folder):
         )
         precisions.append(float(metrics_of(script, folder)["accepted_precision"]))
     met = sum(precision >= TARGET for precision in precisions)
-    yield f"Draws that meet {TARGET}", f"{met} of {RETRAIN_DRAWS}; the lowest {min(precisions)}"
+    yield f"Draws that meet {TARGET}", f"{met} of {RETRAIN_DRAWS}"
+    yield "The lowest precision", f"{min(precisions):.3f}"
 
 
 PARTS = {"sheet": sheet, "retrain": retrain}
@@ -82,7 +84,7 @@ def main():
     options = parser_of_parts(__doc__, tuple(PARTS)).parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for part in options.part or PARTS:
-            print_table(part.capitalize(), ["Test", "Result"], PARTS[part](options, Path(folder)))
+            print_findings(part.capitalize(), PARTS[part](options, Path(folder)))
 
 
 if __name__ == "__main__":

@@ -1,58 +1,25 @@
-"""Measure confidence, explanations and the audit, through the command line.
+"""Measure explanations and the audit, through the command line.
 
-CORPORA holds banking77, clinc150, multidogo and dstc2. cleanlab is run too if it is installed.
+CORPORA holds banking77. cleanlab is run too if it is installed.
 """
 
 import argparse
 import importlib.util
 import random
-import string
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
 from inputs import Row, plain_words, read_rows, write_lines, write_rows
-from measure import cost_of, metrics_of, output_of, print_table, quoted
+from measure import Finding, output_of, print_findings, quoted
 
-Finding = tuple[str, str]
 TOP_ROWS = 500
 
 
 def records(command: str, folder: Path) -> list[dict[str, str]]:
     header, *rows = (line.split("\t") for line in output_of(command, folder).split("\n")[:-1])
     return [dict(zip(header, row, strict=True)) for row in rows]
-
-
-def confidence(corpora: Path, folder: Path) -> Iterator[Finding]:
-    def scores(name: str, files: str, predict: str = "", evaluate: str = "") -> dict[str, str]:
-        paths = " ".join(quoted(corpora / name / f"{file}.tsv") for file in files.split())
-        command = f"callclass predict -m {name} {predict} {paths} | callclass evaluate {evaluate}"
-        return metrics_of(command, folder)
-
-    for name in "banking77", "clinc150", "multidogo", "dstc2":
-        output_of(f"callclass train {quoted(corpora / name / 'train.tsv')} -o {name}", folder)
-        yield f"Calibration error, {name}", scores(name, "test")["calibration_error"]
-    oos_label = read_rows(corpora / "clinc150" / "oos-test.tsv")[0][0]
-    auroc = scores("clinc150", "test oos-test", evaluate=f"--out-of-scope {oos_label}")["auroc"]
-    yield "Out-of-scope AUROC, clinc150", auroc
-    threshold = scores("clinc150", "valid", evaluate="--target-precision 0.95")["threshold"]
-    routed = scores("clinc150", "test", predict=f"--accept {threshold}")
-    yield (
-        "A threshold for 95% on clinc150's validation rows, on its test rows",
-        f"precision {routed['accepted_precision']}, routes {routed['accepted_share']}",
-    )
-    rng = random.Random(0)
-    junk = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 10))) for _ in range(200)]
-    for lead, where in ("", "alone"), ("my ", 'after "my"'):
-        write_lines(folder / "junk.txt", (lead + word for word in junk))
-        rows = records("callclass predict -m banking77 junk.txt", folder)
-        accepted = sum(row["decision"] == "accept" for row in rows)
-        sure = mean(float(row["confidence"]) for row in rows)
-        yield (
-            f"200 strings of random letters {where}, banking77",
-            f"{accepted} accepted, mean confidence {sure:.2f}",
-        )
 
 
 def explanations(test: list[Row], folder: Path) -> Finding:
@@ -80,7 +47,7 @@ def explanations(test: list[Row], folder: Path) -> Finding:
         for row, without_top, without_other in zip(explained, after[::2], after[1::2], strict=True)
     ]
     return (
-        "Deleting `--explain`'s top word costs more than another word, banking77",
+        "Deleting `--explain`'s top word costs more confidence than deleting another",
         f"{mean(lower):.1%} of rows",
     )
 
@@ -104,7 +71,7 @@ def audits(train: list[Row], folder: Path, seed: int) -> Iterator[Finding]:
     for name, rows in found.items():
         share = len(changed.intersection(rows[:TOP_ROWS])) / TOP_ROWS
         yield (
-            f"5% of banking77's labels changed: changed rows in the top {TOP_ROWS} of {name}",
+            f"With 5% of the labels changed, changed rows in the top {TOP_ROWS} of {name}",
             f"{share:.1%}",
         )
 
@@ -124,14 +91,9 @@ def cleanlab_ranking(rows: list[Row], names: list[str]) -> list[int]:
 
 
 def findings(corpora: Path, folder: Path, seed: int) -> Iterator[Finding]:
-    yield from confidence(corpora, folder)
+    output_of(f"callclass train {quoted(corpora / 'banking77/train.tsv')} -o banking77", folder)
     yield explanations(read_rows(corpora / "banking77" / "test.tsv"), folder)
     yield from audits(read_rows(corpora / "banking77" / "train.tsv"), folder, seed)
-    large = quoted(corpora / "multidogo" / "train.tsv")
-    audit, train = (
-        cost_of(f"callclass {name} {large}", folder, 3).wall for name in ("audit", "train")
-    )
-    yield "`audit` on multidogo", f"{audit:.1f} s, {audit / train:.1f} times `train`"
 
 
 if __name__ == "__main__":
@@ -140,6 +102,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0, help="for the changed labels")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(
-            "Routing", ["What", "Result"], findings(given.corpora, Path(scratch), given.seed)
+        print_findings(
+            "Explanations and audits", findings(given.corpora, Path(scratch), given.seed)
         )

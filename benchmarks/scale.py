@@ -1,7 +1,8 @@
 """Time every command and algorithm by every route, as the input grows.
 
-The inputs are made from two corpora, of which one should be written without spaces. Cells are
-seconds, then peak MB. A long text has 1,000 words, so 10,000 of them match 1,000,000 short ones.
+The inputs are made from two corpora, of which one should be written without spaces. A cell of
+two figures has seconds, then peak MB. A long text has 1,000 words, so 10,000 of them match
+1,000,000 short ones.
 """
 
 import argparse
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inputs import read_rows, varied_rows, write_rows
-from measure import cost_of, output_of, print_table, quoted
+from measure import Cost, cost_of, output_of, print_table, quoted
 
 from callclass.classifiers.registry import ALGORITHMS, ENCODER_ALGORITHM
 
@@ -81,11 +82,16 @@ class Inputs:
     ) -> str:
         if ending == "txt" and name not in TAKES_LINES:
             return ""
+        cost = self.cost(name, command, size, ending, pipe)
+        return f"{cost.wall:.2f} ({cost.megabytes:.0f})"
+
+    def cost(
+        self, name: str, command: str, size: int, ending: str = "tsv", pipe: bool = False
+    ) -> Cost:
         file = f"{'predicted-' * (name in TAKES_PREDICTIONS)}{size}.{ending}"
         command += f" -o {size}.model" * (name == "train")
         command = command.replace("trained.model", f"{size}.model").format("-" if pipe else file)
-        cost = cost_of(f"cat {file} | " * pipe + f"callclass {command}", self.folder)
-        return f"{cost.wall:.2f} ({cost.megabytes:.0f})"
+        return cost_of(f"cat {file} | " * pipe + f"callclass {command}", self.folder)
 
     def by_route(self, commands: dict[str, str], sizes: Sequence[int]) -> Iterator[list[str]]:
         for name, command in commands.items():
@@ -99,7 +105,8 @@ class Inputs:
 
     def by_size(self, commands: dict[str, str]) -> Iterator[list[str]]:
         for name, command in commands.items():
-            yield [f"`{name}`", *(self.cell(name, command, size) for size in self.sizes)]
+            costs = [self.cost(name, command, size) for size in self.sizes]
+            yield [f"`{name}`", *(f"{c.wall:.2f}" for c in costs), f"{costs[-1].megabytes:.0f}"]
 
     def algorithms(self) -> Iterator[list[str]]:
         for name in ALGORITHMS:
@@ -151,7 +158,8 @@ def main() -> None:
                 rows = (*inputs.by_route(quick, sizes), *inputs.by_route(slow, sizes[:1]))
                 print_table(f"Routes, {kind}", ["Command", "Rows", *routes], rows)
             if "commands" in given.parts:
-                print_table(f"Commands, {kind}", ["Command", *counts], inputs.by_size(quick | slow))
+                headings = ["Command", *(f"{count}, s" for count in counts), "peak MB"]
+                print_table(f"Commands, {kind}", headings, inputs.by_size(quick | slow))
             if "algorithms" in given.parts:
                 headings = [
                     "Algorithm",

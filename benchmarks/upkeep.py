@@ -18,8 +18,8 @@ from statistics import fmean
 
 import numpy as np
 from inputs import write_lines, write_rows
-from live_calls import Bench, Finding, fit, shuffled, texts
-from measure import cost_of, metrics_of, output_of, parser_of_parts, print_table
+from live_calls import Bench, fit, shuffled, texts
+from measure import Finding, cost_of, metrics_of, output_of, parser_of_parts, print_findings
 
 import callclass
 from callclass.data.calls import Calls
@@ -48,7 +48,12 @@ CHANGES = {
 }
 CALLS, DRAWS = 2000, 200
 SIMULATIONS = 1000  # of made-up counts, which are quick
-NEW_REASON = "alert after one period {:.1%}, after eight {:.1%}; first group {:.0%}, any {:.0%}"
+NEW_REASON = (
+    "Any alert, with one period before",
+    "Any alert, with eight before",
+    "The page's first group is that reason",
+    "Some group on the page is",
+)
 
 
 def queue_of(label):
@@ -67,7 +72,7 @@ def routing(predicted, confidence, gold):
     )
     bins = (confidence * 15).astype(int).clip(max=14)
     error = np.abs(np.bincount(bins, right - confidence)).sum() / len(gold)
-    return f"{routed:.1%} routed at 99%; accuracy {right.mean():.1%}; calibration error {error:.3f}"
+    return {"Routed": f"{routed:.1%}", "Calibration error": f"{error:.3f}"}
 
 
 def trends_of(periods):
@@ -143,7 +148,7 @@ class Upkeep:
             judged(texts(self.test)), judged(self.bench.oos_texts()), strict=True
         ):
             junk = (np.array(out_of_scope) >= 0.7).mean()
-            yield way, f"{routing(*in_scope, gold)}; {junk:.1%} of out-of-scope queries reach 0.7"
+            yield {"Confidence": way, **routing(*in_scope, gold), "Junk accepted": f"{junk:.1%}"}
 
     def lists(self) -> Iterator[Finding]:
         """Calls with several reasons, whose labels are dealt into ten groups."""
@@ -162,7 +167,7 @@ class Upkeep:
             answers = model.predict_all([row["text"] for row in test], label_map=label_map)
             gold = [str(sorted({label_map.get(n, n) for n in row["label"]})) for row in test]
             predicted = [str(sorted(answer.predicted)) for answer in answers]
-            yield way, routing(predicted, [answer.confidence for answer in answers], gold)
+            yield {"Map": way} | routing(predicted, [answer.confidence for answer in answers], gold)
 
     def gate(self) -> Iterator[Finding]:
         write_rows(self.folder / "train.tsv", self.train)
@@ -204,58 +209,65 @@ class Upkeep:
                 is_it = self.gold == reason
                 usual = [self.drawn(answers, is_it, 0.013) for _ in range(before)]
                 tripled.append(rose(trends_of([*usual, self.drawn(answers, is_it, 0.04)]), reason))
-            yield f"One population, {before} before: any alert", f"{fmean(quiet):.1%}"
-            yield f"1.3% to 4%, {before} before: that reason is up", f"{fmean(tripled):.1%}"
+            yield {
+                "Periods before": before,
+                "False alerts": f"{fmean(quiet):.1%}",
+                "Tripling found": f"{fmean(tripled):.1%}",
+            }
 
     def overdispersion(self) -> Iterator[Finding]:
         """Made-up counts of a million calls, whose true shares vary between periods."""
         ranges = (0.02, 0.02), (0.15, 0.15), (0.02, 0.3)
-        for (low, high), reasons, before in product(ranges, (5, 77), (1, 4, 12)):
-            quiet, tripled = [], []
-            for _ in range(SIMULATIONS):
-                deviations = self.rng.permutation(np.geomspace(low, high, reasons))
-                odds = self.varying_odds(deviations, before + 1)
-                quiet.append(raises_alert(self.simulated(odds, 10**6))[-1])
-                odds[-1, reasons // 2] *= 3
-                tripled.append(self.simulated(odds, 10**6).alerts[-1, reasons // 2] > 0)
-            yield (
-                f"Shares vary by {low:.0%} to {high:.0%}, {reasons} reasons, {before} before",
-                f"false alert {fmean(quiet):.1%}; a tripling found {fmean(tripled):.1%}",
-            )
+        for (low, high), reasons in product(ranges, (5, 77)):
+            false_alerts, found = {}, {}
+            for before in 1, 4, 12:
+                quiet, tripled = [], []
+                for _ in range(SIMULATIONS):
+                    deviations = self.rng.permutation(np.geomspace(low, high, reasons))
+                    odds = self.varying_odds(deviations, before + 1)
+                    quiet.append(raises_alert(self.simulated(odds, 10**6))[-1])
+                    odds[-1, reasons // 2] *= 3
+                    tripled.append(self.simulated(odds, 10**6).alerts[-1, reasons // 2] > 0)
+                false_alerts[f"False alerts, {before} before"] = f"{fmean(quiet):.1%}"
+                found[f"Found, {before} before"] = f"{fmean(tripled):.1%}"
+            spread = f"{low:.0%}" if low == high else f"{low:.0%} to {high:.0%}"
+            yield {"Shares vary by": spread, "Reasons": reasons, **false_alerts, **found}
 
     def weekends(self) -> Iterator[Finding]:
-        """Eight weeks of days. Weekends have 40% of the calls, and some reasons differ on them."""
+        """Eight weeks of days. Weekends have 40% of the calls, and other shares."""
         days, reasons = 56, 77
-        for calls, differing in product((CALLS, 100_000), (0, 3, reasons)):
+        for calls in CALLS, 100_000:
             alerts, weekend_alerts, tripled = [], [], []
             for trial in range(SIMULATIONS // 10):
                 first_weekday = trial % 7
                 is_weekend = (first_weekday + np.arange(days)) % 7 >= 5
                 odds = self.varying_odds(np.full(reasons, 0.1), days)
-                which = self.rng.choice(reasons, differing, replace=False)
-                odds[np.ix_(is_weekend, which)] *= 4 ** self.rng.uniform(-1, 1, differing)
+                odds[is_weekend] *= 4 ** self.rng.uniform(-1, 1, reasons)
                 volumes = calls * np.where(is_weekend, 0.4, 1) * self.rng.lognormal(0, 0.1, days)
                 alerted = raises_alert(self.simulated(odds, volumes, first_weekday))
                 alerts.append(alerted)
                 weekend_alerts += alerted[is_weekend].tolist()
                 odds[-1, 4] *= 3  # the fifth commonest, with 4% of the calls
                 tripled.append(self.simulated(odds, volumes, first_weekday).alerts[-1, 4] > 0)
-            yield (
-                f"{calls:,} calls a day, {differing} reasons differ at weekends",
-                f"false alert {np.mean(alerts):.1%}, at weekends {fmean(weekend_alerts):.1%}, in"
-                f" the worst week {np.reshape(alerts, (-1, 8, 7)).mean(axis=(0, 2)).max():.1%};"
-                f" a tripling found {fmean(tripled):.0%}",
-            )
+            yield {
+                "Calls on a working day": f"{calls:,}",
+                "False alerts": f"{np.mean(alerts):.1%}",
+                "At weekends": f"{fmean(weekend_alerts):.1%}",
+                "Tripling found": f"{fmean(tripled):.0%}",
+            }
 
     def lost_files(self) -> Iterator[Finding]:
         """The volume varies by 10% from period to period."""
-        for before, lost in product((1, 4, 12), (0, 0.3, 0.5)):
-            volumes = (CALLS * self.rng.lognormal(0, 0.1, (SIMULATIONS, before + 1))).astype(int)
-            found = fmean(
-                shortfall_p_value(int(calls[-1] * (1 - lost)), calls[:-1]) < VOLUME_RISK
-                for calls in volumes
-            )
-            yield f"{lost:.0%} of the calls are lost, {before} before", f"alert {found:.1%}"
+        for lost in 0, 0.3, 0.5:
+            row: dict[str, object] = {"Calls lost": f"{lost:.0%}"}
+            for before in 1, 4, 12:
+                volumes = CALLS * self.rng.lognormal(0, 0.1, (SIMULATIONS, before + 1))
+                found = fmean(
+                    shortfall_p_value(int(calls[-1] * (1 - lost)), calls[:-1]) < VOLUME_RISK
+                    for calls in volumes.astype(int)
+                )
+                row[f"Alerts, {before} before"] = f"{found:.1%}"
+            yield row
 
     def varying_odds(self, deviations, periods):
         """Periods x reasons, by Zipf's law."""
@@ -282,8 +294,8 @@ class Upkeep:
                 results.append(
                     [*alerts, *(shown(reason, *periods[-2:]) if draw < 3 else [np.nan] * 2)]
                 )
-            yield reason, NEW_REASON.format(*np.nanmean(results[-draw - 1 :], axis=0))
-        yield "All", NEW_REASON.format(*np.nanmean(results, axis=0))
+        for test, share in zip(NEW_REASON, np.nanmean(results, axis=0), strict=True):
+            yield test, f"{share:.1%}"
 
     def speed(self) -> Iterator[Finding]:
         """Every row has its own time. predict gets a tenth of the rows, as it is slower."""
@@ -336,7 +348,7 @@ def main():
         for part in options.part or PARTS:
             upkeep.rng = np.random.default_rng(options.seed)
             title = part.replace("_", " ").capitalize()
-            print_table(title, ["Test", "Result"], getattr(upkeep, part)())
+            print_findings(title, getattr(upkeep, part)())
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from statistics import fmean
 
 from inputs import plain_words, write_lines
 from live_calls import Bench, texts
-from measure import cost_of, parser_of_parts, print_table
+from measure import cost_of, parser_of_parts, print_findings
 
 import callclass
 
@@ -45,7 +45,7 @@ def calibration_error(claims):
     return sum(map(abs, gaps)) / len(claims)
 
 
-def list_scores(answers, golds):
+def list_scores(name, answers, golds):
     pairs = list(zip(answers, golds, strict=True))
     whole = [(answer.confidence, set(answer.predicted) == set(gold)) for answer, gold in pairs]
     each = [
@@ -53,11 +53,13 @@ def list_scores(answers, golds):
         for answer, gold in pairs
         for label, confidence in zip(answer.predicted, answer.confidences, strict=True)
     ]
-    return (
-        f"micro-F1 {micro_f1(answers, golds):.1f}, exact {100 * fmean(r for _, r in whole):.1f};"
-        f" calibration error {calibration_error(whole):.3f} of lists,"
-        f" {calibration_error(each):.3f} of labels"
-    )
+    return {
+        "Corpus": name,
+        "Micro-F1": f"{micro_f1(answers, golds):.1f}",
+        "Whole list right, %": f"{100 * fmean(r for _, r in whole):.1f}",
+        "Calibration error of lists": f"{calibration_error(whole):.3f}",
+        "Of labels": f"{calibration_error(each):.3f}",
+    }
 
 
 class Work:
@@ -87,11 +89,11 @@ class Work:
         right = [
             row["label"] == answer.predicted for row, answer in zip(rows, answers, strict=True)
         ]
-        return f"{100 * fmean(right):.1f}"
+        return f"{100 * fmean(right):.1f}%"
 
     def star(self):
         rows, answers = self.answers("star-calls", "jsonl.gz", "label", folds=2)
-        yield "star-calls", list_scores(answers, [row["label"] for row in rows])
+        yield list_scores("star-calls", answers, [row["label"] for row in rows])
         found = [
             turn is not None and row["turns"][turn - 1].get("about") == label
             for row, answer in zip(rows, answers, strict=True)
@@ -99,13 +101,13 @@ class Work:
             if len(row["label"]) > 1 and any(each.get("about") == label for each in row["turns"])
         ]
         yield (
-            "Its calls with several reasons: the quoted turn is about that one",
-            f"{100 * fmean(found):.1f}",
+            "star-calls with several reasons: the quote is about its reason",
+            f"{100 * fmean(found):.1f}%",
         )
 
     def nlupp(self):
         rows, answers = self.answers("nlupp-banking", "jsonl", "label", folds=5)
-        yield "nlupp-banking", list_scores(answers, [row["label"] for row in rows])
+        yield list_scores("nlupp-banking", answers, [row["label"] for row in rows])
 
     def dstc2(self):
         corpus = "dstc2-nbest", "jsonl.gz"
@@ -113,7 +115,7 @@ class Work:
         for name, options in ("alone", {}), ("with hypotheses and the prompt", both):
             yield f"dstc2-nbest {name}, accuracy", self.accuracy(*corpus, folds=2, **options)
         rows, answers = self.answers(*corpus, "acts", folds=2, **both)
-        yield "Its acts, with both", list_scores(answers, [row["acts"] for row in rows])
+        yield list_scores("dstc2-nbest's acts", answers, [row["acts"] for row in rows])
 
     def mrda(self):
         for name, context in (
@@ -150,12 +152,14 @@ class Work:
                 for is_right, a in zip(right, answers, strict=True)
                 if a.decision == "accept"
             ]
-            yield (
-                f"A banking77 query among 20 turns of mrda, as {name}",
-                f"{100 * fmean(right):.1f} right; {100 * len(taken) / len(right):.0f}% accepted, of"
-                f" which {100 * fmean(taken):.0f}% right; with no query,"
-                f" {100 * fmean(a.decision == 'accept' for a in empty):.1f}% accepted",
-            )
+            idle_accepted = fmean(answer.decision == "accept" for answer in empty)
+            yield {
+                "The call is given as": name.capitalize(),
+                "Right, %": f"{100 * fmean(right):.1f}",
+                "Accepted, %": f"{100 * len(taken) / len(right):.0f}",
+                "Of those, right": f"{100 * fmean(taken):.0f}",
+                "Accepted with no query": f"{100 * idle_accepted:.1f}",
+            }
 
     def speed(self):
         """Each call swaps two of its turns for those of a call with the same labels."""
@@ -204,7 +208,7 @@ def main():
     options = parser.parse_args()
     work = Work(options.corpora, options.validate, options.encoder)
     rows = (row for part in options.part or PARTS for row in getattr(work, part)())
-    print_table("Whole calls", ["Work", "Result"], rows)
+    print_findings("Whole calls", rows)
 
 
 if __name__ == "__main__":
