@@ -11,9 +11,10 @@ from callclass.core.errors import UsageError
 from callclass.core.feedback import listed, note
 from callclass.data.calls import AGENT, CALLER, UNNAMED, Calls
 from callclass.data.texts import Texts
-from callclass.records.parts import Hypotheses, Parts, Turns
+from callclass.records.call_lists import Hypotheses
+from callclass.records.parts import Parts
 from callclass.records.roles import names_in, role_of
-from callclass.records.tagged import tagged_turns
+from callclass.records.tagged import Turns, tagged_turns
 from callclass.text.tokeniser import folded
 
 _ROLES = {"agent": AGENT, "caller": CALLER}
@@ -49,12 +50,14 @@ def calls_of(
         _ROLES.get(role_of(name) or "", UNNAMED + 1 + place) if name else UNNAMED
         for place, name in enumerate(names)
     ]
+    log_scores = np.zeros(len(is_turn), dtype=np.float32)
+    log_scores[~is_turn] = list(chain.from_iterable(row[2] for row in rows))
     calls = Calls(
         Texts(list(chain.from_iterable(row[0] for row in rows))),
         offsets,
         (np.arange(len(is_turn)) - offsets[owners(offsets)] + 1) * is_turn,
         np.array(speakers, dtype=np.int32)[name_of_segment],
-        np.fromiter(chain.from_iterable(row[2] for row in rows), np.float32),
+        log_scores,
         tuple(contexts),
     )
     if parts.speaker is None:
@@ -65,9 +68,9 @@ def calls_of(
 def _segments(
     text: str, turns: Turns | str, hypotheses: Hypotheses | str
 ) -> tuple[list[str], Sequence[str | None], list[float]]:
-    """Texts, their speakers (None if they are no turns), and log scores of at most 0."""
+    """Texts and their speakers. What is no turn has the speaker None, and a log score up to 0."""
     if not isinstance(turns, str):
-        return turns[1], turns[0], [0.0] * len(turns[1])
+        return turns[1], turns[0], []
     texts, scores = ([], []) if isinstance(hypotheses, str) else hypotheses
     if not texts or (text.strip() and text not in texts):  # it may be a correction
         texts, scores = [text, *texts], [*(scores[:1] or [0.0]), *scores]

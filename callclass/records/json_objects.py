@@ -33,16 +33,17 @@ def whole_objects(text: str) -> int:
 
 
 def split_objects(
-    text: str, first_line: int, bad: list[BadRow], *, as_text: bool
+    text: str, first_line: int, bad: list[BadRow], *, as_text: bool, undecoded: str = ""
 ) -> tuple[list[str], Sequence[int], list[Record]]:
     """Each object's text on one line, the line where it starts, and its value.
 
     Numbers stay text. Unless `as_text`, a whole one that `str` spells as typed may be an int.
+    A list under the key `undecoded` may stay JSON text, as it would be in a table's cell.
     """
     text = with_line_feeds(text)
     if not (as_text or _MINUS_ZERO.search(text)):
         records = list(map(str.strip, text.removesuffix("\n").split("\n")))
-        if objects := _one_a_line(records):
+        if objects := _one_a_line(records, undecoded):
             return records, range(first_line, first_line + len(records)), objects
     records, lines, objects, line, counted = [], [], [], first_line, 0
     for start, end, outcome in _scan(text, ended=True):
@@ -61,14 +62,24 @@ def _is_one_object(line: str) -> bool:
     return not isinstance(outcome, str) and end == len(line)
 
 
-def _one_a_line(lines: list[str]) -> list[Record]:
+def _one_a_line(lines: list[str], undecoded: str) -> list[Record]:
     """The objects, if each line is exactly one and is standard JSON. Else none."""
-    from msgspec import DecodeError
+    from msgspec import DecodeError, Raw
     from msgspec.json import Decoder
 
+    decode = Decoder(float_hook=str).decode
+
+    def value(key: str, typed: Raw) -> Any:
+        is_kept = key == undecoded and (text := str(typed, "utf-8")).startswith("[")
+        return text if is_kept else decode(typed)
+
+    if max(map(len, lines)) > 2 * MAX_DEPTH and any(map(too_deep, lines)):
+        return []
     with suppress(DecodeError, ValueError, RecursionError):
-        if max(map(len, lines)) <= 2 * MAX_DEPTH or not any(map(too_deep, lines)):
+        if not undecoded or f'"{undecoded}"' not in lines[0]:
             return list(map(Decoder(dict, float_hook=str).decode, lines))
+        objects = map(Decoder(dict[str, Raw]).decode, lines)
+        return [{key: value(key, typed) for key, typed in found.items()} for found in objects]
     return []
 
 

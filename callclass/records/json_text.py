@@ -10,9 +10,10 @@ from typing import Any
 MAX_DEPTH = 100
 
 # NaN is how pandas spells a missing value.
-decode_start = json.JSONDecoder(
+_DECODER = json.JSONDecoder(
     parse_float=str, parse_int=str, parse_constant=lambda name: None if name == "NaN" else name
-).raw_decode
+)
+decode, decode_start = _DECODER.decode, _DECODER.raw_decode
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _NOT_BRACKETS = re.compile(r"[^\[\]{}]+")
@@ -20,7 +21,9 @@ _BETWEEN = re.compile(r"[\s{,:]?\s*[,:]?\s*")
 
 
 def too_deep(record: str) -> bool:
-    if record.count("[") + record.count("{") <= MAX_DEPTH:
+    opened = record.count("[") + record.count("{")
+    # An object that follows its sibling, as a turn does, is no deeper.
+    if opened <= MAX_DEPTH or opened - record.count("}, {") - record.count("},{") <= MAX_DEPTH:
         return False
     brackets = _NOT_BRACKETS.sub("", _STRING.sub("", record))
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)

@@ -30,7 +30,7 @@ from callclass.records.json_paths import (
     is_path,
     paths_of,
 )
-from callclass.records.json_text import members, scalar_text
+from callclass.records.json_text import decode, members, scalar_text
 from callclass.records.shapes import convert_advice, shape_of_object
 
 # Where an export keeps its list of calls.
@@ -85,7 +85,8 @@ class JsonBatch(Batch):
     def values_of(self, field: Field) -> list[Any] | None:
         name = field.preferred[0]
         is_nested = any(is_path(name, keys) for keys in self.shapes())
-        values = follow(self.objects, name.split(".") if is_nested else [name])
+        objects = list(map(decode, self.records)) if _looks_into_turns(field) else self.objects
+        values = follow(objects, name.split(".") if is_nested else [name])
         return cell_texts(values, field, {})
 
     def without(self, name: str) -> Self:
@@ -124,10 +125,15 @@ def _without_keys(record: str, unwanted: set[str]) -> str:
 class JsonlParser(Parser):
     def __init__(self, source: str, fields: Sequence[Field]) -> None:
         self.source, self.format, self._fields = source, "jsonl", fields
+        # Turns are most of a call, and their own parser decodes only the keys that it needs.
+        self._undecoded = "" if any(map(_looks_into_turns, fields)) else "turns"
 
     def parse(self, text: str, first_line: int, bad: list[BadRow]) -> list[Batch]:
         # With no field to read, the caller wants the objects themselves.
-        batch = self._batch(*split_objects(text, first_line, bad, as_text=not self._fields))
+        found = split_objects(
+            text, first_line, bad, as_text=not self._fields, undecoded=self._undecoded
+        )
+        batch = self._batch(*found)
         if self._fields and any(
             not set(map(column_key, keys)).isdisjoint(_LIST_KEYS)
             and not self._has_wanted(batch.objects[row])
@@ -230,6 +236,13 @@ class JsonlParser(Parser):
                         faults[row] = problem
             values[field.role] = field_values(field, columns, faults)
         return values, faults
+
+
+def _looks_into_turns(field: Field) -> bool:
+    names = field.names()
+    return any(name.startswith("turns.") for name in names) or (
+        "turns" in names and not field.parse
+    )
 
 
 def _with_advice(problem: str, record: Record) -> str:

@@ -26,6 +26,9 @@ from callclass.records.opening import Opening
 from callclass.records.source import Source
 from callclass.records.workbook import SIGNATURES, sheet_as_csv
 
+# Each chunk has a fixed cost, so one of long rows takes in several blocks.
+_FEWEST_ROWS, _MOST_BLOCKS = 2000, 4
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -141,6 +144,7 @@ class _Chunker:
     def __init__(self, opening: Opening) -> None:
         self._opening = opening
         self._text, self._line = "", 1  # what is not yet cut, and where that starts
+        self._line_size = 0  # the mean in the last chunk
         self._started = False
 
     def chunks(self, blocks: Iterator[str | None]) -> Iterator[Chunk | None]:
@@ -151,7 +155,8 @@ class _Chunker:
                 unscanned.append(block or "")
                 ended, paused, size = block == "", block is None, size + len(block or "")
                 # A long record is not scanned again for every block, but only as it doubles.
-                if ended or paused or size > min(2 * scanned, self._size_limit(parser)):
+                least = min(_FEWEST_ROWS * self._line_size, _MOST_BLOCKS * len(block or "") - 1)
+                if ended or paused or size > min(max(2 * scanned, least), self._size_limit(parser)):
                     self._text, unscanned = "".join([self._text, *unscanned]), []
                     self._refuse_oversized_line(parser)
                     if parser := parser or self._read_header(ended):
@@ -201,5 +206,7 @@ class _Chunker:
         source, text = self._opening.source, self._text[:size]
         strict = not source.bad_rows.tolerated
         chunk = Chunk(parser, text, self._line, self._opening.fields, source.encoding, strict)
-        self._text, self._line = self._text[size:], self._line + line_count(text)
+        lines = line_count(text)
+        self._text, self._line = self._text[size:], self._line + lines
+        self._line_size = size // max(lines, 1)
         return chunk
