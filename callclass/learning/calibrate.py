@@ -55,7 +55,8 @@ def refuse_training_rows(model: Model, live: Dataset, origin: str) -> None:
         if share := model.sketch.overlap(masked(recipe, calls)[0].tokens(recipe), live.call_of_row):
             raise CallclassError(
                 f"{origin}: the model was trained on about {share:.0%} of these calls, so it would"
-                " seem better than it is; give calls that are in no training file"
+                " seem better than it is; give calls that are in no training file, or if callers"
+                " only repeat its texts, train on calls that have not had their repeats removed"
             )
 
 

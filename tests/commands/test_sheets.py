@@ -111,6 +111,21 @@ def test_texts_that_recur_by_nature_are_no_overlap():
     assert sketch.overlap(tokenise(old), rows) == pytest.approx(1)
 
 
+def test_a_small_sample_of_common_texts_is_no_overlap_with_training_that_lost_its_repeats():
+    rng = np.random.default_rng(0)
+    odds = 1 / np.arange(1, 2001) ** 1.7
+
+    def said(count):
+        words = rng.choice(len(odds), (count, 4), p=odds / odds.sum())
+        return [" ".join(f"w{word}" for word in row) for row in words.tolist()]
+
+    old, rows = list(dict.fromkeys(said(50_000))), np.arange(300)
+    sketch, new = Sketch.of(tokenise(old), np.arange(len(old))), said(300)
+    assert len(set(new) & set(old)) > len(set(new)) / 2
+    assert sketch.overlap(tokenise(new), rows) == 0
+    assert sketch.overlap(tokenise(old[-300:]), rows) == pytest.approx(1)
+
+
 def test_a_sketch_of_millions_of_texts_is_small_and_still_tells():
     rng, count = np.random.default_rng(0), 2_000_000
     offsets = np.append(0, rng.integers(3, 9, count + 300).cumsum())
