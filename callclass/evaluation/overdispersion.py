@@ -19,6 +19,7 @@ DEVIATIONS = np.geomspace(0.05, 2, 24)
 # The prior: their mean is log-normal, and the shapes run from very unlike columns to equal ones.
 _PRIOR_MEAN, _PRIOR_LOG_SPREAD = 0.15, 0.7
 _SHAPES = 2.0, 4.0, 8.0, 32.0
+_UNLIKE_COLUMNS = 3  # expected, however many there are
 # A real change is an outlier, which must not hide the next one or another column's.
 _OUTLIER_RATE, _OUTLIER_SCALE = 0.002, 1.5
 _ENOUGH_CALLS = 3  # expected of a column, for its log odds to be roughly normal
@@ -70,7 +71,7 @@ class Change:
 
     def p_values(self, past_log_likelihoods: Floats) -> Floats:
         """Each column's, given every column's past and its peers' present."""
-        log_prior, populations = _prior()
+        log_prior, populations = _prior(len(self.is_peer))
         past = softmax(past_log_likelihoods, axis=1)
         present = self.log_likelihoods * self.is_peer[:, None]
         with_present = softmax(past_log_likelihoods + present, axis=1)
@@ -113,14 +114,15 @@ def _difference(share: Floats, usual: Floats, sizes: Floats) -> tuple[Floats, Fl
 
 
 @cache
-def _prior() -> tuple[Floats, Floats]:
+def _prior(columns: int) -> tuple[Floats, Floats]:
     """Each gamma distribution's log prior, and the probability it gives each of `DEVIATIONS`."""
     means, shapes = (
         grid.reshape(-1, 1) for grid in np.meshgrid(np.geomspace(0.02, 1, 28), _SHAPES)
     )
     edges = np.concatenate([[0], np.sqrt(DEVIATIONS[1:] * DEVIATIONS[:-1]), [np.inf]])
     populations = np.diff(gammainc(shapes, edges * shapes / means))
-    # Any one column may be unlike the rest, if its own past says so.
-    populations += 1e-3 / len(DEVIATIONS)
     log_prior = -np.square(np.log(means[:, 0] / _PRIOR_MEAN) / _PRIOR_LOG_SPREAD) / 2
+    # Steady peers do not show that a column is steady, and its past may show any deviation.
+    unlike = np.diff(gammainc(_SHAPES[0], edges * _SHAPES[0] / _PRIOR_MEAN))
+    populations += unlike * _UNLIKE_COLUMNS / columns + 1e-3 / len(DEVIATIONS)
     return log_prior, populations / populations.sum(axis=1, keepdims=True)

@@ -155,6 +155,13 @@ def test_shares_that_vary_raise_few_alerts(deviations, before, trials):
     assert np.mean([simulated(rng, trial, 10**6)[-1].any() for trial in odds]) <= 0.07
 
 
+@pytest.mark.parametrize("reasons", [5, 15])
+def test_few_reasons_with_one_period_before_raise_few_alerts(reasons):
+    rng, deviations = np.random.default_rng(1), np.geomspace(0.02, 0.3, reasons)
+    odds = (rng.lognormal(0, rng.permutation(deviations), (2, reasons)) for _ in range(300))
+    assert np.mean([simulated(rng, trial, 10**6)[-1].any() for trial in odds]) <= 0.05
+
+
 def test_a_tripled_reason_is_found_after_four_periods():
     rng, found = np.random.default_rng(1), []
     for _ in range(300):
