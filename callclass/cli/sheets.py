@@ -9,14 +9,14 @@ from callclass.cli.call_input import CallInput
 from callclass.core.arrays import Ints, pick
 from callclass.data.calls import Calls
 from callclass.model.model import Model
+from callclass.records.call_ids import RECORD_IDS, column_among
 from callclass.records.fields import Field
-from callclass.records.label_columns import call_column
 from callclass.text.private import hidden
 
 
 def call_ids(pool: CallInput) -> tuple[Field, list[str]]:
     """The column that names the calls, and its values. Where there is none, rows are numbered."""
-    name = call_column(pool.table.names, pool.source)
+    name = column_among(pool.table.names, None, RECORD_IDS)  # as convert would name them
     field = Field("id", (name or "row",), presence="optional")
     if name is None:
         return field, list(map(str, range(1, len(pool.calls) + 1)))

@@ -72,33 +72,6 @@ def _every(value: Any, steps: Sequence[str]) -> Any:
     return segments if segments or not elements else MISSING
 
 
-def values_at(value: Any, paths: str) -> list[Any]:
-    """What the first of the paths leads to that leads anywhere. They are joined by `|`.
-
-    This is for makers' own layouts: keys are exact, and a list stands for each of its elements.
-    """
-    for path in paths.split("|"):
-        if any(found := _reached(value, path)):
-            break
-    return found
-
-
-def first_at(value: Any, paths: str | None) -> Any:
-    return found[0] if paths and (found := values_at(value, paths)) else None
-
-
-def _reached(value: Any, path: str) -> list[Any]:
-    while path and isinstance(value, dict):
-        step, _, path = (path, "", "") if path in value else path.partition(".")
-        value = value.get(step)
-    if not isinstance(value, list):
-        return [] if path or value is None else [value]
-    step, _, rest = path.partition(".")
-    if step.isdecimal():
-        return _reached(value[int(step)], rest) if int(step) < len(value) else []
-    return [found for element in value for found in _reached(element, path)]
-
-
 def cell_texts(values: list[Any], field: Field, faults: dict[int, str]) -> list[str]:
     """The values as text. A row whose value is none is entered in `faults`."""
     if field.parse:

@@ -1,6 +1,5 @@
 """Tables that hold a call's labels in several columns or several rows."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,19 +9,16 @@ from typing import Any
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed
 from callclass.records.batch import Batch
+from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, VAGUE_CALL_IDS, column_among
 from callclass.records.fields import TEXT_NAMES, ColumnError, Field, column_key
 from callclass.records.flags import is_flag
 from callclass.records.source import Source
 
-_CALL_ID = re.compile(
-    r"s?id|(?:call|conversation|contact|interaction|session|ticket|case)[ _-]?(?:s?id|no|number)?"
-)
-
 
 def call_column(names: Sequence[str], source: Source) -> str | None:
-    """The one that the user named, else the one whose name fits best: `call_id` before `id`."""
-    ids = [name for name in names if _CALL_ID.fullmatch(column_key(name))]
-    return source.call_column or max(ids, key=len, default=None)
+    """A plain `id` comes last, since here it may number the rows."""
+    usual = (*CALL_IDS, *OTHER_CALL_IDS, *VAGUE_CALL_IDS, "id")
+    return column_among(names, source.call_column, usual)
 
 
 def label_evidence(batch: Batch, source: Source) -> dict[str, list[Any]]:

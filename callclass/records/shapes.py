@@ -14,9 +14,9 @@ class Shape(NamedTuple):
     title: str
     pattern: str = ""  # in the opening lines of a text
     # A JSON object has all the paths of one of these. `a.b|c` is b or c within a, or within its
-    # first element, and `a=x|y` also gives the value.
+    # first element, and `*` is an object's first key. After `=` comes a pattern for the value.
     marks: Sequence[str] = ()
-    fits: Callable[[Mapping[str, Any]], bool] | None = None  # where no mark can tell
+    only_keys: str = ""  # all that it may have, where its marks alone are too common
     fits_lines: Callable[[Sequence[str]], bool] | None = None  # where no pattern can tell
     may_be_plain: bool = False  # one call a line can look like this too
 
@@ -89,63 +89,25 @@ _DIALOGFLOW = (
 )
 _LEX = ("sampleUtterances", "identifier parentIntentSignature", "resource metadata.importType=LEX")
 _LABEL_STUDIO = ("data annotations.result", "data completions.result", "data annotations project")
-
-
-def _has(value: Any, *keys: str) -> bool:
-    """Whether an object, or the first of a list of them, has one of the keys."""
-    first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and not first.keys().isdisjoint(keys)
-
-
-def _is_at(value: Any, path: str) -> bool:
-    step, _, rest = path.partition(".")
-    keys, _, values = step.partition("=")
-    first = value[0] if isinstance(value, list) and value else value
-    if not _has(first, *keys.split("|")):
-        return False
-    return _is_at(first[step], rest) if rest else not values or first[keys] in values.split("|")
-
-
-def _is_watson_ready(record: Mapping[str, Any]) -> bool:
-    return record == {"state": "listening"}
-
-
-def _is_google(record: Mapping[str, Any]) -> bool:
-    results = record.get("results")
-    files = list(results.values()) if isinstance(results, dict) else []
-    return (
-        _has(results, "alternatives", "resultEndTime", "resultEndOffset", "result_end_time")
-        or _has(files, "inlineResult", "inline_result", "cloudStorageResult", "transcript", "error")
-        or _has(record, "totalBilledTime", "total_billed_time", "totalBilledDuration")
-        or _has(record, "speechEventType", "speech_event_type")
-        or _has(record.get("metadata"), "totalBilledDuration", "total_billed_duration")
-        or any("google.cloud.speech" in str(_type(record.get(k))) for k in ("metadata", "response"))
-    )
-
-
-def _type(value: Any) -> Any:
-    return value.get("@type") if isinstance(value, dict) else None
-
-
-def _is_whisper(record: Mapping[str, Any]) -> bool:
-    return (
-        _has(record.get("segments"), "text")
-        or _has(record.get("chunks"), "timestamp")
-        or record.get("segments") == []
-        or ("text" in record and _has(record, "usage", "task"))
-        or record.keys() >= {"text", "language", "duration", "words"}
-        or str(record.get("type")).startswith("transcript.text.")
-    )
-
-
-def _is_whisper_cpp(record: Mapping[str, Any]) -> bool:
-    segments = record.get("transcription")
-    return segments == [] or _has(segments, "timestamps", "offsets")
-
-
-def _is_vosk(record: Mapping[str, Any]) -> bool:
-    known = {"text", "result", "partial", "partial_result", "alternatives", "spk", "spk_frames"}
-    return record.keys() <= known and _has(record, "text", "partial", "alternatives")
+_GOOGLE = (
+    "results.alternatives|resultEndTime|resultEndOffset|result_end_time",
+    "results.*.inlineResult|inline_result|cloudStorageResult|transcript|error",
+    "totalBilledTime|total_billed_time|totalBilledDuration|speechEventType|speech_event_type",
+    "metadata.totalBilledDuration|total_billed_duration",
+    "metadata.@type=.*google.cloud.speech.*",
+    "response.@type=.*google.cloud.speech.*",
+)
+_WHISPER = (
+    "segments.text",
+    r"segments=\[\]",
+    "chunks.timestamp",
+    "text usage|task",
+    "text language duration words",
+    "type=transcript.text..*",
+)
+_WHISPER_CPP = ("transcription.timestamps|offsets", r"transcription=\[\]")
+_GENESYS = ("transcripts communicationId", "transcripts.phrases")
+_VOSK_KEYS = "text result partial partial_result alternatives spk spk_frames"
 
 
 def _is_kaldi(lines: Sequence[str]) -> bool:
@@ -164,6 +126,7 @@ _TIME = r"(?:\d+:)?\d\d:\d\d[.,]\d+"
 _UTTERANCE = r"(?=[\w.-]*\d)(?=[\w.-]*[A-Za-z_-])[\w.-]{4,}(?: [^\t\n]*)?"
 _DIALOGFLOW_HEADER = r"(?i)^(?=.*\bintent display name\b).*[,;\t]\W*(?:phrase|language)\b"
 _SEGMENT = r"(?:\S+[ \t]+){3}(?:0|\d+\.\d+)[ \t]+\d+\.\d+(?:[ \t].*)?"
+_CTM_LINE = r"^\S+[ \t]+\S+[ \t]+\d+\.\d+[ \t]+\d+\.\d+[ \t]+\S+(?:[ \t]+-?[\d.]+)?\s*$"
 _WHISPER_CPP_LINES = rf"^\[\d\d:{_TIME} --> |\A\(speaker [\d?]\)"
 _WHISPER_LINES = "|".join(
     [
@@ -177,24 +140,21 @@ _WHISPER_LINES = "|".join(
 
 # The first that fits is taken.
 SHAPES = (
-    Shape("vosk", "Vosk's output", fits=_is_vosk),
+    Shape("vosk", "Vosk's output", marks=["text|partial|alternatives"], only_keys=_VOSK_KEYS),
     Shape("amazon", "Amazon Transcribe's output", marks=_AMAZON),
     Shape("contact-lens", "Call Analytics or Contact Lens output", marks=_CONTACT_LENS),
     Shape("deepgram", "Deepgram's output", marks=_DEEPGRAM),
     Shape("speechmatics", "Speechmatics' output", marks=_SPEECHMATICS),
-    Shape("watson", "IBM Watson's output", marks=_WATSON, fits=_is_watson_ready),
+    Shape("watson", "IBM Watson's output", marks=_WATSON),
+    Shape("watson", "IBM Watson's output", marks=["state=listening"], only_keys="state"),
     Shape("riva", "NVIDIA Riva's output", marks=["results.audioProcessed|audio_processed"]),
     Shape("retell", "Retell's output", marks=["transcript_object", "call.transcript_object"]),
-    Shape("google", "Google Speech-to-Text's output", fits=_is_google),
+    Shape("google", "Google Speech-to-Text's output", marks=_GOOGLE),
     Shape("azure", "Azure Speech's output", marks=_AZURE),
     Shape("assemblyai", "AssemblyAI's output", marks=_ASSEMBLYAI),
     Shape("elevenlabs", "ElevenLabs' output", marks=_ELEVENLABS),
     Shape("elevenlabs-agent", "an ElevenLabs agent's call", marks=_ELEVENLABS_AGENT),
-    Shape(
-        "genesys",
-        "a Genesys Cloud transcript",
-        marks=["transcripts communicationId", "transcripts.phrases"],
-    ),
+    Shape("genesys", "a Genesys Cloud transcript", marks=_GENESYS),
     Shape("gong", "Gong's transcripts", marks=["callTranscripts"]),
     Shape("insights", "a CCAI Insights conversation", marks=_INSIGHTS),
     Shape("rev", "Rev.ai's output", marks=["monologues"]),
@@ -209,13 +169,9 @@ SHAPES = (
     Shape("fasttext", "a fastText training file", r"(?:^|\s)__label__\S"),
     Shape("vtt", "WebVTT subtitles", r"\AWEBVTT"),
     Shape("srt", "SRT subtitles", rf"^{_TIME} +--> "),
-    Shape("whisper-cpp", "whisper.cpp's output", _WHISPER_CPP_LINES, fits=_is_whisper_cpp),
-    Shape("whisper", "Whisper's output", _WHISPER_LINES, fits=_is_whisper),
-    Shape(
-        "ctm",
-        "a CTM file",
-        r"^\S+[ \t]+\S+[ \t]+\d+\.\d+[ \t]+\d+\.\d+[ \t]+\S+(?:[ \t]+-?[\d.]+)?\s*$",
-    ),
+    Shape("whisper-cpp", "whisper.cpp's output", _WHISPER_CPP_LINES, _WHISPER_CPP),
+    Shape("whisper", "Whisper's output", _WHISPER_LINES, _WHISPER),
+    Shape("ctm", "a CTM file", _CTM_LINE),
     Shape("stm", "an STM file", rf"\A(?:;;.*\n|\n)*+{_SEGMENT}(?:\s*\Z|\n+;;|\n+{_SEGMENT})"),
     Shape("rasa", "Rasa training data", r"^nlu:\s*$|^\s*- intent: |^## intent:", ["rasa_nlu_data"]),
     Shape("kaldi", "Kaldi's text file", fits_lines=_is_kaldi, may_be_plain=True),
@@ -249,31 +205,46 @@ def shape_of_object(record: Mapping[str, Any]) -> Shape | None:
 
 
 def may_be(name: str, record: Mapping[str, Any]) -> bool:
-    """False if the format has marks, and the record has none of them."""
-    has_marks = any(shape.marks for shape in SHAPES if shape.name == name)
-    return not has_marks or any(shape.name == name for shape in _shapes_of(record))
+    """For a format that the user has named: False if its own marks are missing."""
+    is_common = any(shape.only_keys for shape in SHAPES if shape.name == name)
+    return is_common or any(shape.name == name for shape in _shapes_of(record))
 
 
 def _shapes_of(record: Mapping[str, Any]) -> Iterator[Shape]:
-    for shape, marks in _candidates(tuple(record)):
-        is_marked = marks and any(all(_is_at(record, path) for path in mark) for mark in marks)
-        if is_marked or (shape.fits and shape.fits(record)):
+    for shape, paths in _possible_marks(tuple(record)):
+        if all(_has_path(record, path) for path in paths):
             yield shape
 
 
 @lru_cache(maxsize=256)
-def _candidates(keys: tuple[str, ...]) -> list[tuple[Shape, list[list[str]]]]:
-    """The shapes and marks that these keys leave open, so that each row tries only a few."""
+def _possible_marks(keys: tuple[str, ...]) -> list[tuple[Shape, list[str]]]:
+    """Those that these keys leave open, so that each row tries only a few."""
 
     def starts_here(path: str) -> bool:
         return any(key in keys for key in re.split("[.=]", path)[0].split("|"))
 
     return [
-        (shape, marks)
+        (shape, paths)
         for shape in SHAPES
-        if (marks := [m for m in map(str.split, shape.marks) if all(map(starts_here, m))])
-        or shape.fits
+        if not shape.only_keys or set(keys) <= set(shape.only_keys.split())
+        for paths in map(str.split, shape.marks)
+        if all(map(starts_here, paths))
     ]
+
+
+def _has_path(value: Any, path: str) -> bool:
+    steps, _, pattern = path.partition("=")
+    for step in steps.split("."):
+        if isinstance(value, list) and value and step != "*":
+            value = value[0]
+        if not isinstance(value, dict):
+            return False
+        keys = [key for key in (value if step == "*" else step.split("|")) if key in value]
+        if not keys:
+            return False
+        value = value[keys[0]]
+    text = value if isinstance(value, str) else "[]" if value == [] else ""
+    return not pattern or bool(re.fullmatch(pattern, text))
 
 
 def convert_advice(shape: Shape) -> str:

@@ -21,6 +21,7 @@ def speaker_key(name: str) -> str:
     return numbered[1] if numbered else plain
 
 
+@lru_cache(maxsize=256)
 def is_speaker_name(name: str) -> bool:
     """Whether it is a role, or a recogniser's number for a voice."""
     return bool(role_of(name) or _NUMBERED.fullmatch(name.casefold()))

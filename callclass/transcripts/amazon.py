@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import values_at
 from callclass.transcripts.call import Call, DamagedError, Turn, failed, from_words, punctuate, turn
+from callclass.transcripts.paths import values_at
 from callclass.transcripts.times import seconds
 
 

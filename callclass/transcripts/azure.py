@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import first_at
 from callclass.transcripts import listings
 from callclass.transcripts.call import Call, Found, Turn, failed, turn
+from callclass.transcripts.paths import first_at
 from callclass.transcripts.times import seconds
 
 _TICKS = 10_000_000  # in a second

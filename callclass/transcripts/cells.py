@@ -4,12 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from callclass.records.fields import NO_LABEL
+from callclass.records.fields import DISPOSITION_NAMES, LABEL_NAMES, NO_LABEL
 from callclass.records.label_cells import labels_in
 
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+LABEL_COLUMNS = frozenset([*LABEL_NAMES, "labels", *DISPOSITION_NAMES])
+as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def merged(values: Sequence[Any]) -> Any:

@@ -44,7 +44,7 @@ class Converter:
             self._good_count += 1
             if isinstance(item, Example):
                 label = item.labels if len(item.labels) > 1 else "".join(item.labels)
-                yield as_json({"label": label, "text": item.text})
+                yield f'{{"label": {as_json(label)}, "text": {as_json(item.text)}}}'
             elif len(first) == 1:
                 yield self._record(item, item.id or stem(name), name, is_alone=True)
             else:

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from callclass.records.batch import BadRow
 from callclass.records.fields import Field
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import first_at
 from callclass.transcripts.call import DamagedError, Example, example
 from callclass.transcripts.document import Document
+from callclass.transcripts.paths import first_at
 
 # Each gives the folder of the intent's own file, and that file's stem.
 _ES_PHRASES = re.compile(r"(.*/|)([^/]+)_usersays_[\w-]+\.json")

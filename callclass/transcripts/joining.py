@@ -1,36 +1,26 @@
 """Another table's columns, added to each call."""
 
 import re
-from dataclasses import replace
 
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, listed, note
-from callclass.records.fields import LABEL_NAMES, TEXT_NAMES, Field, column_key
+from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, VAGUE_CALL_IDS
+from callclass.records.fields import TEXT_NAMES, Field, column_key
 from callclass.records.reader import Reader
 from callclass.records.source import Source
-from callclass.transcripts.cells import as_json, merged, merged_labels
+from callclass.transcripts.cells import LABEL_COLUMNS, as_json, merged, merged_labels
 from callclass.transcripts.file_names import without_endings
 
-_KEYS = tuple(
-    f"{noun}{suffix}"
-    for noun in ("call", "conversation", "contact", "interaction", "session", "recording")
-    for suffix in ("", "_id", " id", "id", "-id")
-)
-_FALLBACK_KEYS = ("id", "file", "filename", "file_name", "file name", "audio")
-_TICKET_KEYS = ("callsid", "call_sid", "call sid", "ticket", "ticket_id", "ticket id")
+_FILE_NAMES = ("file", "filename", "file_name", "file name", "audio")
+_KEYS = (*CALL_IDS, "id", *_FILE_NAMES, *OTHER_CALL_IDS, *VAGUE_CALL_IDS)
 
 
 class Join:
     def __init__(self, source: Source, call_column: str | None) -> None:
         self._name = source.name()
-        key = Field(
-            "call",
-            (*_KEYS, *_FALLBACK_KEYS, *_TICKET_KEYS),
-            chosen=(call_column,) if call_column else (),
-            advice="name it with --call-column",
-        )
-        if call_column:  # the option may be meant for the transcripts alone
-            key = replace(key, preferred=(call_column, *key.preferred), chosen=())
+        # Not `chosen`, since the option may be meant for the transcripts alone.
+        names = (call_column, *_KEYS) if call_column else _KEYS
+        key = Field("call", names, advice="name it with --call-column")
         self._columns: dict[str, str] = {}  # as first written, by key
         self._rows: dict[str, list[dict[str, str]]] = {}
         for batch in Reader(source, [key]).batches():
@@ -65,7 +55,7 @@ class Join:
                 note(f"{self._name}: its column {name!r} is added as {'joined_' + name!r}")
                 name = f"joined_{name}"
             values = [row.get(key, "") for row in self._rows[found]] if found is not None else []
-            merge = merged_labels if key in (*LABEL_NAMES, "labels") else merged
+            merge = merged_labels if key in LABEL_COLUMNS else merged
             columns[name] = as_json(merge(values) if values else None)
         return columns
 

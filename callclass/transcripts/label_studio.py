@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from callclass.core.feedback import listed
 from callclass.records.fields import LABEL_NAMES, TEXT_NAMES, column_key
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import values_at
 from callclass.records.source import Source
 from callclass.transcripts.call import DamagedError, Example
+from callclass.transcripts.paths import values_at
 
 
 def read(tasks: Sequence[Record], source: Source) -> list[Example]:
@@ -40,8 +40,8 @@ def _choices(result: Record) -> list[str]:
 
 
 def _text(data: Record, source: Source) -> str:
-    usual = list(data) if len(data) == 1 else TEXT_NAMES
-    paths = "|".join(source.text_columns or usual)
-    if (texts := values_at(data, paths)) or not data.keys().isdisjoint(paths.split("|")):
-        return " ".join(texts)
+    names = source.text_columns or (list(data) if len(data) == 1 else TEXT_NAMES)
+    found = [values_at(data[name], "") if name in data else values_at(data, name) for name in names]
+    if any(found) or not data.keys().isdisjoint(names):
+        return " ".join(next(filter(any, found), []))
     raise DamagedError(f"no text among {listed(list(data))}; name it with --text-column")

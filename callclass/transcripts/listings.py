@@ -1,8 +1,4 @@
-"""The JSON formats that are a path to a list, and the names of a few keys in its items.
-
-A path's steps are joined by dots, and it goes through every element of a list unless a number picks
-one. Of paths joined by `|`, the first that has a value is taken. An empty one is the object itself.
-"""
+"""The JSON formats that are a path to a list, and paths within its items: see `paths.py`."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +6,8 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import first_at, values_at
 from callclass.transcripts.call import Call, Example, example, from_words, turn
+from callclass.transcripts.paths import first_at, values_at
 from callclass.transcripts.times import seconds
 
 _ID_IN_ADDRESS = re.compile(r"/(?:Transcripts|conversations)/([^/?]+)")

@@ -97,7 +97,8 @@ def _without_repeats(cues: list[Cue]) -> Iterator[Cue]:
     last = ""
     for start, lines in cues:
         text = " ".join(lines)
-        is_repeat = text != last and _UNDERLINE.sub("", text) == _UNDERLINE.sub("", last)
+        is_repeat = text != last and "u>" in text + last
+        is_repeat = is_repeat and _UNDERLINE.sub("", text) == _UNDERLINE.sub("", last)
         if not is_repeat or _STARTS_UNDERLINED.match(text):
             yield start, lines
         last = text
@@ -105,12 +106,13 @@ def _without_repeats(cues: list[Cue]) -> Iterator[Cue]:
 
 def cue_turns(cues: Sequence[Cue]) -> list[Turn]:
     """`Name:` is a speaker if it is a role or a number, or if most cues start with such a name."""
-    tags = [_tag(lines[0]) for _, lines in cues if lines]
-    are_named = sum(bool(tag and tag.has_colon) for tag in tags) > max(1, len(cues) / 2)
+    tagged = [list(map(_tagged, lines)) for _, lines in cues]
+    named = sum(bool(tag and tag.has_colon) for lines in tagged for _, tag in lines[:1])
+    are_named = named > max(1, len(cues) / 2)
     turns: list[Turn] = []
     speaker = None  # a long turn is named only in its first cue
-    for start, lines in cues:
-        text = " ".join(_voiced(line, are_named and n == 0) for n, line in enumerate(lines))
+    for (start, _), lines in zip(cues, tagged, strict=True):
+        text = " ".join(_voiced(*line, are_named and n == 0) for n, line in enumerate(lines))
         pieces = _VOICE.split(text)  # words, then a name and words for each voice
         names = [speaker, *map(_plain, pieces[1::2])]
         for name, run in groupby(zip(names, pieces[::2], strict=True), itemgetter(0)):
@@ -120,19 +122,19 @@ def cue_turns(cues: Sequence[Cue]) -> list[Turn]:
 
 
 def _plain(text: str) -> str:
-    text = _MARKUP.sub("", _LINE_BREAK.sub(" ", text))
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "<" in text or "{" in text:
+        text = _MARKUP.sub("", _LINE_BREAK.sub(" ", text))
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
-def _tag(line: str) -> Tag | None:
-    line = _MARKUP.sub("", line)
-    return None if _VOICE.match(line.lstrip()) else speaker_tag(line)
-
-
-def _voiced(line: str, takes_any_name: bool) -> str:
-    """With each speaker marked as WebVTT does it."""
+def _tagged(line: str) -> tuple[str, Tag | None]:
+    """With numbered voices marked as WebVTT does it; and any other speaker's tag."""
     line = _NUMBERED_VOICE.sub(r"<v \1\2\3\4>", line)
-    tag = _tag(line)
+    words = _MARKUP.sub("", line)
+    return line, None if _VOICE.match(words.lstrip()) else speaker_tag(words)
+
+
+def _voiced(line: str, tag: Tag | None, takes_any_name: bool) -> str:
     if tag and ((takes_any_name and tag.has_colon) or is_speaker_name(tag.name)):
         return f"<v {tag.name}>{tag.words}"
     return line

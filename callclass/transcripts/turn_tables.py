@@ -1,6 +1,5 @@
 """Layouts of no known maker: a table with a row a turn, or JSON that holds a list of turns."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -8,26 +7,20 @@ from typing import Any
 
 from callclass.core.feedback import listed
 from callclass.records.batch import BadRow
-from callclass.records.fields import DISPOSITION_NAMES, LABEL_NAMES, TEXT_NAMES, column_key
+from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, RECORD_IDS, column_among
+from callclass.records.fields import TEXT_NAMES, column_key
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import MISSING, follow, values_at
+from callclass.records.json_paths import MISSING, follow
 from callclass.records.json_text import members
 from callclass.transcripts.call import Call, DamagedError, Turn, turn
 from callclass.transcripts.call_column import Row
+from callclass.transcripts.cells import LABEL_COLUMNS
 from callclass.transcripts.document import Document, Layout
+from callclass.transcripts.paths import values_at
 from callclass.transcripts.times import seconds
 
-# Names are matched by their letters alone: `Call ID` is `callid`.
-_CALL_IDS = (
-    *("call", "callid", "conversation", "conversationid", "contactid", "interactionid"),
-    *("dialogueid", "dialogid", "sessionid", "recordingid", "recording"),
-)
-_OTHER_CALL_IDS = (
-    *("callsid", "calluuid", "callnumber", "callno", "callref", "ucid", "convid"),
-    *("conversationsid", "chatid", "transcriptid", "ticket", "ticketid", "ticketnumber"),
-    *("caseid", "casenumber"),
-)
-_CALL_NAMES = (*_CALL_IDS, "filename", "file", *_OTHER_CALL_IDS)
+# Names are matched by their letters alone: `Start Time` is `starttime`.
+_CALL_NAMES = (*CALL_IDS, "filename", "file", *OTHER_CALL_IDS)
 _SPEAKER_NAMES = (
     *("role", "participantrole", "speaker", "speakerlabel", "speakerid", "speakername"),
     *("participant", "party", "author", "sender", "channel", "mediachannel"),
@@ -36,19 +29,10 @@ _TEXT_NAMES = (*TEXT_NAMES, "content", "message", "word")
 _IN_MILLISECONDS = ("startms", "starttimems", "offsetms", "beginoffsetmillis")
 _OFFSET_NAMES = ("start", "starttime", "startseconds", "begin", *_IN_MILLISECONDS)
 _START_NAMES = (*_OFFSET_NAMES, "timestamp", "time")
-_LABEL_NAMES = (*LABEL_NAMES, "labels", *sorted(DISPOSITION_NAMES))
 NO_TURNS = (
     "no call, speaker or start column among {}; name one with --call-column or --speaker-column,"
     " or give --from table if the rows are the turns of one call"
 )
-
-
-def column_among(names: Sequence[str], chosen: str | None, usual: Sequence[str]) -> str | None:
-    """The chosen column or path if there is a choice, else the first of the usual columns."""
-    if chosen:
-        return next((name for name in names if column_key(name) == column_key(chosen)), chosen)
-    plain = {re.sub(r"[\W_]", "", name.casefold()): name for name in reversed(names)}
-    return next((plain[name] for name in usual if name in plain), None)
 
 
 class Columns:
@@ -62,10 +46,10 @@ class Columns:
         self._start = find(None, _START_NAMES)
         self._per_second = 1000 if column_among([self._start or ""], None, _IN_MILLISECONDS) else 1
         self._call, self._usual_call = find(layout.call_column, ()), find(None, _CALL_NAMES)
-        self.list_id = find(layout.call_column, (*_CALL_IDS, "id", *_OTHER_CALL_IDS))
+        self.list_id = find(layout.call_column, RECORD_IDS)
         self.list_of_turns = find(layout.turns or "turns", ())
-        self._labels = [name for name in names if column_key(name) in _LABEL_NAMES]
-        known = (*_TEXT_NAMES, *_SPEAKER_NAMES, *_START_NAMES, *_LABEL_NAMES)
+        self._labels = [name for name in names if column_key(name) in LABEL_COLUMNS]
+        known = (*_TEXT_NAMES, *_SPEAKER_NAMES, *_START_NAMES, *LABEL_COLUMNS)
         joined = [find(part, ()) for text in texts for part in text.split("+")]
         unused = (name for name in names if name not in (*self._texts, *joined, self._speaker))
         self._others = [name for name in unused if not column_among([name], None, known)]
@@ -139,7 +123,7 @@ def _as_name(cell: str) -> str:
 
 def read_table(document: Document) -> Iterator[Row | BadRow]:
     text = replace(document.source.text(), synonyms=(), preferred=_TEXT_NAMES)
-    seen = None
+    current = None
     # A second wanted column rules out plain lines.
     fields = [text, replace(text, role="words")]
     for found in document.rows(fields, document.source.format):
@@ -147,8 +131,8 @@ def read_table(document: Document) -> Iterator[Row | BadRow]:
             yield found
             continue
         batch, place = found
-        if batch is not seen:
-            seen, table = batch, dict(batch.columns())
+        if batch is not current:
+            current, table = batch, dict(batch.columns())
             columns, rows = columns_of(table, document), list(zip(*table.values(), strict=True))
             if not columns.are_turns:
                 raise DamagedError(NO_TURNS.format(listed(list(table))))

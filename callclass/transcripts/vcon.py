@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import first_at, values_at
 from callclass.transcripts.call import Call, DamagedError, Turn, turn
 from callclass.transcripts.cells import as_json
+from callclass.transcripts.paths import first_at, values_at
 from callclass.transcripts.times import seconds
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from callclass.records.blocks import is_decoded
 from callclass.records.json_objects import Record
-from callclass.records.json_paths import first_at
 from callclass.records.json_text import decode_start
 from callclass.transcripts.call import Call, DamagedError, Turn, turn, with_whole_words
 from callclass.transcripts.cells import as_json
 from callclass.transcripts.document import Document
+from callclass.transcripts.paths import first_at
 from callclass.transcripts.subtitles import Cue, cue_turns
 from callclass.transcripts.times import seconds
 
