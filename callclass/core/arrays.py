@@ -101,10 +101,10 @@ def lengths_of(strings: Sequence[str]) -> Ints:
     return np.fromiter(map(len, strings), np.int64, len(strings))
 
 
-def pick(strings: Sequence[str], indices: Ints) -> list[str]:
-    if 8 * len(indices) < len(strings):  # a few must not cost as much as all
-        return list(map(strings.__getitem__, indices.tolist()))
-    picked: list[str] = np.array(strings, dtype=object).take(indices).tolist()
+def pick(items: Sequence[Item], indices: Ints) -> list[Item]:
+    if 8 * len(indices) < len(items):  # a few must not cost as much as all
+        return list(map(items.__getitem__, indices.tolist()))
+    picked: list[Item] = np.fromiter(items, object, len(items)).take(indices).tolist()
     return picked
 
 

@@ -195,6 +195,20 @@ def test_a_reason_has_one_count_and_a_grown_group_is_no_all_clear():
     assert "has grown: parcel_is_late" in page and "No reason changed" not in page
 
 
+def test_the_page_takes_whole_calls_over_two_periods():
+    def period(*requests):
+        turns = ([{"speaker": "agent", "text": "Hello."}, {"text": text}] for text in requests)
+        answer = {"predicted": "a", "decision": "reject", "turn": 2}
+        records = (answer | {"turns": said, "quote": said[1]["text"]} for said in turns)
+        return "".join(json.dumps(record) + "\n" for record in records)
+
+    old = [f"my remote control is dead since {day}" for day in ("monday", "friday", "today")] * 5
+    new = [f"i want to order a pizza with {food}" for food in ("ham", "olives", "tuna")] * 5
+    Path("before.jsonl").write_text(period(*old))
+    Path("now.jsonl").write_text(period(*old, *new))
+    assert re.search("has grown: [a-z_]*pizza", run("report", "before.jsonl", "now.jsonl").out)
+
+
 def test_the_sample_crontabs_pages_and_alarms():
     Path("out/labelled").mkdir(parents=True)
     Path("out/labelled/a.tsv").write_text(weeks(5))
