@@ -195,11 +195,11 @@ class TestLabelFolder:
         assert ids(Path("out/labelled/a.XLSX.tsv")) == ["1", "2"]
 
     def test_a_workbook_does_not_replace_the_result_of_another_file(self, labeller):
-        Path("in/a.xlsx").touch()
-        Path("in/a.xlsx.tsv").write_text(ROWS)
+        Path("in/a.ods").touch()
+        Path("in/a.ods.tsv").write_text(ROWS)
         done = run(*labeller)
         assert done.returncode == 1 and "rename one" in done.stderr
-        assert ids(Path("out/labelled/a.xlsx.tsv")) == ["1", "2"]
+        assert ids(Path("out/labelled/a.ods.tsv")) == ["1", "2"]
 
     def test_only_a_changed_file_is_labelled_again(self, labeller):
         for name in "same.tsv", "changed.tsv":
@@ -394,6 +394,14 @@ class TestRetrain:
         assert not Path("-a model").exists()
         assert_quiet(run(RETRAIN, *floor, *arguments, *training))
         assert names(here) == ["-a model", "-calls.tsv", "-test.tsv", ".-a model.lock", "in"]
+
+    def test_the_gate_reads_flags_as_train_does(self, here):
+        for path in CALLS, TEST:
+            rows = [line.split("\t") for line in path.read_text().splitlines()[1:]]
+            flags = (f"{text}\t{'bill' in label}\t{'no_' in label}\n" for label, text, *_ in rows)
+            Path(path.name).write_text("text\tbill\tfault\n" + "".join(flags))
+        training = CALLS.name, "--flag-columns", "bill,fault"
+        assert_quiet(run(RETRAIN, "-f", "accuracy=0.7", "live.model", TEST.name, *training))
 
     def test_a_worse_model_stays_out(self, live, trained):
         done = run(RETRAIN, "-f", "accuracy=0", live, TEST, *self.WEAK)

@@ -17,6 +17,7 @@ from callclass.inbox.outbox import Job, Outbox, Version, save_drafts, with_endin
 from callclass.records.bad_rows import BadRows
 from callclass.records.batch import FORMAT_OF_ENDING
 from callclass.records.source import Source
+from callclass.records.workbook import ENDINGS as WORKBOOK_ENDINGS
 from callclass.records.writer import Destination
 from callclass.transcripts.converter import Converter
 from callclass.transcripts.document import Layout
@@ -104,7 +105,7 @@ class Labeller:
         to = self._destination.to
         if to and (to == "parquet") != (FORMAT_OF_ENDING.get(ending(name)) == "parquet"):
             added = f".{to}"
-        elif name.lower().endswith(".xlsx"):  # predict reads workbooks, but writes text
+        elif ending(name) in WORKBOOK_ENDINGS:  # predict reads workbooks, but writes text
             added = ".tsv"
         else:
             return ""
