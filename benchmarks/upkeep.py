@@ -24,8 +24,7 @@ from measure import Finding, cost_of, metrics_of, output_of, parser_of_parts, pr
 import callclass
 from callclass.data.calls import Calls
 from callclass.evaluation.traffic import Tally, Traffic
-from callclass.evaluation.trends import Trends
-from callclass.evaluation.volume import VOLUME_RISK, shortfall_p_value
+from callclass.evaluation.trends import VOLUME_RISK, Trends, shortfall_p_value
 from callclass.figures.changes import MOST_GROUPS
 from callclass.learning.new_groups import new_groups
 from callclass.records.periods import Placed

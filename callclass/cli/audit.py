@@ -52,8 +52,8 @@ def audit(
         raise UsageError("--table bags uses no model, so it takes no text option or --encoder")
     from callclass.api.keywords import training_options
     from callclass.cli.call_input import CallInput, label_fields
-    from callclass.cli.sheets import shown_requests
     from callclass.core.arrays import pick
+    from callclass.data.quotes import hidden_quotes
     from callclass.learning.audit import ambiguous_bags, doubtful_rows
     from callclass.learning.requests import are_calls, request_picker
     from callclass.learning.stack import as_requests
@@ -78,6 +78,6 @@ def audit(
         calls, requests = (part.take(rows).row_calls() for part in (dataset, judged))
         if judged is dataset:  # they were better read whole
             requests = request_picker(dataset.calls, options.recipe, None, seed)(calls)
-        added["request"] = shown_requests(requests, calls)
+        added["request"] = hidden_quotes(requests.readable(), calls)
     prefixed = {source.prefix + name: cells for name, cells in added.items()}
     write_rows(destination, given.table, places[rows].tolist(), prefixed)

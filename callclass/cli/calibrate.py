@@ -60,8 +60,9 @@ def calibrate(
     loaded, given = load(model, encoder=encoder), source.rename
     earlier = read_model(like) if like else None
     kept = LabelMap.of((earlier or loaded).label_map)
+    # With an earlier model, train has applied the given map, and the kept one comes after it.
     first, second = (given, kept) if earlier else (kept, given)
-    added = kept.entries if earlier else given.entries if isinstance(given, LabelMap) else {}
+    added = second.entries if isinstance(second, LabelMap) else {}
     source = replace(source, usual_text=loaded.text_columns, usual_parts=loaded.parts)
     source = replace(source, rename=lambda label: second(first(label)))
     loaded = replace(loaded.mapped(source.rename), label_map=chained(loaded.label_map, added))

@@ -12,7 +12,7 @@ from callclass.core.feedback import note
 from callclass.core.files import ending
 from callclass.records.columns import JsonCells
 from callclass.records.fields import Field, column_key, named_field
-from callclass.records.label_cells import labels_in, list_cell
+from callclass.records.label_cells import all_labels, labels_in, list_cell
 from callclass.records.source import Source
 from callclass.records.table import read_table
 from callclass.records.writer import Destination, Result, write_rows, write_table
@@ -111,7 +111,7 @@ def discover(
 def _by_fields(by: str | None, prefix: str) -> list[Field]:
     if not by:
         return []
-    fields = [replace(named_field("by", by, "--by"), presence="some", keeps_lists=True)]
+    fields = [replace(named_field("by", by, "--by"), keeps_lists=True)]
     if column_key(by) == column_key(prefix + "predicted"):
         fields.append(Field("quote", (prefix + "quote",), presence="optional", keeps_lists=True))
     return fields
@@ -127,21 +127,17 @@ def _by_value(pool: "CallInput") -> "list[tuple[str, Sequence[int], Calls]]":
     quotes = pool.table.fields.get("quote") if pool.calls.has_turns.all() else None
     members: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for row, (cell, quote) in enumerate(zip(cells, quotes or [""] * len(cells), strict=True)):
-        values, said = labels_in(cell, None), labels_in(quote, None)
-        values = [cell] if values is None else values or [""]
+        values, said = all_labels(cell) or [""], labels_in(quote, None)
         said = said if said and len(said) == len(values) else [quote] * len(values)
         for value, text in zip(values, said, strict=True):
             members[value.strip() or NO_VALUE][row] = text
     if len(members) > MOST_VALUES:
         raise CallclassError(f"{pool.name}: --by has over {MOST_VALUES:,} values; are they ids?")
-    return [
-        (
-            value,
-            list(rows),
-            Calls.of(list(rows.values())) if quotes else pool.calls.take(np.array(list(rows))),
-        )
-        for value, rows in members.items()
-    ]
+
+    def calls_of(rows: dict[int, str]) -> Calls:
+        return Calls.of(list(rows.values())) if quotes else pool.calls.take(np.array(list(rows)))
+
+    return [(value, list(rows), calls_of(rows)) for value, rows in members.items()]
 
 
 def _earlier_sheet(path: str, source: Source) -> list[tuple[str, str]]:

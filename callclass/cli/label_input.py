@@ -12,7 +12,7 @@ from callclass.core.feedback import counted, listed, note
 from callclass.core.limits import MAX_CLASSES
 from callclass.data.label_column import parse_labels
 from callclass.data.labels import Labels, label_key
-from callclass.records.label_cells import labels_in, list_cell
+from callclass.records.label_cells import all_labels, labels_in, list_cell
 from callclass.records.label_columns import call_column
 from callclass.records.source import Source
 from callclass.records.table import Table
@@ -73,8 +73,9 @@ def labels_by_call(table: Table, source: Source) -> Sequence[str]:
     for call, cell in zip(calls, cells, strict=True):
         if call and cell.strip():
             cells_of[call].add(cell)
+    separator = source.label_separator
     lists = {
-        call: list_cell(sorted(_labels(found, source.label_separator)))
+        call: list_cell(sorted({label for cell in found for label in all_labels(cell, separator)}))
         for call, found in cells_of.items()
         if len(found) > 1 and len(set(map(label_key, found))) > 1
     }
@@ -87,8 +88,3 @@ def labels_by_call(table: Table, source: Source) -> Sequence[str]:
             f" {shlex.quote(call_column(table.names, source) or 'NAME')} to read them as lists"
         )
     return cells
-
-
-def _labels(cells: set[str], separator: str | None) -> set[str]:
-    lists = ((cell, labels_in(cell, separator)) for cell in cells)
-    return {label for cell, labels in lists for label in ([cell] if labels is None else labels)}

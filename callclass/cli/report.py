@@ -9,12 +9,11 @@ from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted
 from callclass.core.files import STANDARD, Sink
 from callclass.records.batch import Batch
-from callclass.records.fields import Field, column_key, first_filled
-from callclass.records.parts import turns_field
+from callclass.records.fields import Field, column_key
+from callclass.records.parts import spare_turns_field, turns_field
 from callclass.records.periods import Periods
 from callclass.records.source import Source
-from callclass.records.table import Table, read_table
-from callclass.records.tagged import callers_words, tagged_turns
+from callclass.records.table import read_table
 
 
 @click.command(
@@ -42,16 +41,15 @@ def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> N
     line.
     """
     from callclass.cli.predictions import by_reason, outcomes_of, prediction_fields
-    from callclass.cli.report_traffic import traffic_part
+    from callclass.cli.report_traffic import quotable, traffic_part
     from callclass.core.arrays import pick
     from callclass.figures.page import page, tag
     from callclass.figures.report import scored_sections
-    from callclass.text.private import hidden
 
     text = replace(source.text(), presence="some")
     quote = Field("quote", (source.prefix + "quote",), presence="optional", joins=True)
     fields = [replace(text, unless=("quote",)), quote, source.label(optional=True)]
-    fields += [turns_field(beside_text=False)] * (not source.text_columns)
+    fields += [] if source.text_columns else [turns_field(beside_text=False), spare_turns_field()]
 
     def amend(batch: Batch) -> None:
         batch.fields["period"] = periods.keys(batch)
@@ -63,7 +61,7 @@ def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> N
     )
     if not len(table):
         raise CallclassError(f"{table.name}: there are no rows to report on")
-    texts = hidden(_quotable(table))
+    texts = quotable(table, source)
     # Only the files' own names: the page may be passed round.
     files = ", ".join(Path(path).name for path in source.paths[:3] if path != STANDARD)
     origin = f" in {files}{' and others' * (len(source.paths) > 3)}" if files else ""
@@ -93,17 +91,3 @@ def _has_predicted_quote(batch: Batch, prefix: str) -> bool:
         [key for key in map(column_key, shape) if key in wanted] == wanted
         for shape in batch.shapes()
     )
-
-
-def _quotable(table: Table) -> list[str]:
-    """Each row's text. Of a whole call, only where the caller raised a reason, if anywhere."""
-    from callclass.records.label_cells import labels_in
-
-    quotes = [
-        cell if (several := labels_in(cell, None)) is None else " ".join(several)
-        for cell in table.fields.get("quote", [])
-    ]
-    texts = list(table.fields.get("text", []))
-    if tagged := tagged_turns(texts):
-        texts = [callers_words(text) if text in tagged else text for text in texts]
-    return first_filled([column for column in (quotes, texts) if column])

@@ -1,4 +1,6 @@
-"""The part of the report that needs no gold labels."""
+"""What the report quotes, and its part that needs no gold labels."""
+
+from functools import partial
 
 import numpy as np
 
@@ -8,17 +10,40 @@ from callclass.core.arrays import Bools, Ints, pick
 from callclass.core.feedback import counted
 from callclass.data.calls import Calls
 from callclass.data.label_column import parse_labels
+from callclass.data.quotes import hidden_quotes
 from callclass.evaluation.traffic import NewGroup, Tally
 from callclass.evaluation.trends import Trends
 from callclass.figures.changes import changes_section, groups_section, lines_section
 from callclass.figures.page import Html, tag
 from callclass.figures.traffic import traffic_sections
 from callclass.learning.new_groups import new_groups, new_groups_of_calls
+from callclass.records.fields import first_filled
+from callclass.records.label_cells import all_labels
 from callclass.records.periods import Placed
 from callclass.records.source import Source
 from callclass.records.table import Table
+from callclass.records.tagged import callers_words, tagged_turns
+from callclass.text.private import hidden
 
 _ROWS_CHECKED = 200  # to tell whether they are whole calls
+
+
+def quotable(table: Table, source: Source) -> list[str]:
+    """Each row's text, masked. Of a whole call, where the caller raised a reason, if anywhere."""
+    texts = list(table.fields.get("text", []))
+    if tagged := tagged_turns(texts):
+        texts = [callers_words(text) if text in tagged else text for text in texts]
+    quotes = [" ".join(all_labels(cell)) for cell in table.fields.get("quote", [])]
+    texts = first_filled([column for column in (quotes, texts) if column])
+    if not (tagged or quotes or "turns" in table.fields):
+        return hidden(texts)
+    return hidden_quotes(texts, _calls_at(table, source, np.arange(len(table))))
+
+
+def _calls_at(table: Table, source: Source, rows: Ints) -> Calls:
+    roles = table.fields.keys() & {"text", "turns", "spare turns"}
+    fields = {role: pick(table.fields[role], rows) for role in roles}
+    return Piped.of(fields or {"text": [""] * len(rows)}, table.name, source).calls
 
 
 def traffic_part(
@@ -72,12 +97,7 @@ def _groups(
     table: Table, source: Source, texts: list[str], is_doubted: Bools, now: Ints, earlier: Ints
 ) -> list[NewGroup]:
     """In the rows of this period, against those of the one that it is compared with."""
-
-    def calls_at(rows: Ints) -> Calls:
-        roles = table.fields.keys() & {"text", "turns"}
-        fields = {role: pick(table.fields[role], rows) for role in roles}
-        return Piped.of(fields, table.name, source).calls
-
+    calls_at = partial(_calls_at, table, source)
     if not is_doubted[now].any():
         return []
     some = now[:: 1 + len(now) // _ROWS_CHECKED]

@@ -8,6 +8,7 @@ import numpy as np
 from callclass.cli.call_input import CallInput
 from callclass.core.arrays import Ints, pick
 from callclass.data.calls import Calls
+from callclass.data.quotes import hidden_quotes
 from callclass.model.model import Model
 from callclass.records.call_ids import RECORD_IDS, column_among
 from callclass.records.fields import Field
@@ -36,18 +37,12 @@ def rows_left(pool: Calls, ids: list[str], done: Sequence[CallInput]) -> Ints:
     return np.delete(np.arange(len(pool)), gone)
 
 
-def shown_requests(requests: Calls, calls: Calls) -> list[str]:
-    """Masked, also where a name is introduced elsewhere in the calls."""
-    texts = [" ".join(text.split()) for text in requests.readable()]
-    return hidden([*texts, *calls.segments.readable()])[: len(texts)]
-
-
 def request_columns(
     pool: CallInput, rows: Ints, requests: Calls, model: Model | None
 ) -> dict[str, Sequence[object]]:
     """For these rows of the pool, which have these requests."""
     calls, prefix = pool.calls.take(rows), pool.source.prefix
-    columns: dict[str, Sequence[object]] = {"text": shown_requests(requests, calls)}
+    columns: dict[str, Sequence[object]] = {"text": hidden_quotes(requests.readable(), calls)}
     for name, context in zip(pool.origin.parts.context_column, calls.contexts, strict=False):
         columns[name] = hidden(context)
     if model:

@@ -93,9 +93,8 @@ def suggest(
         return
     # A disposition is the agent's code, which the person who labels should not write over.
     label = source.label(optional=True)
-    is_disposition = label.find(table.names) != replace(label, fallbacks=frozenset()).find(
-        table.names
-    )
+    usual_label = replace(label, fallbacks=frozenset())
+    is_disposition = label.find(table.names) != usual_label.find(table.names)
     if "label" not in table.fields or is_disposition:
         added["label"] = [""] * len(picks)
     rows = picks.tolist()

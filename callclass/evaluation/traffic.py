@@ -11,7 +11,7 @@ from callclass.core.arrays import Ints
 from callclass.core.errors import CallclassError
 from callclass.core.limits import MAX_CLASSES
 from callclass.data.labels import label_key
-from callclass.records.label_cells import labels_in
+from callclass.records.label_cells import all_labels
 from callclass.records.periods import Placed, latest_finished
 from callclass.records.source import Rename
 
@@ -95,20 +95,11 @@ class Tally:
             calls[places[key]] += count
         reasons, counts = _count_table(self._counts, places, len(periods))
         guesses, unaccepted = _count_table(self._unaccepted, places, len(periods))
-        return Traffic(
-            periods,
-            reasons,
-            counts,
-            calls,
-            guesses,
-            unaccepted,
-            placed.unfinished,
-            placed.first_weekday,
-        )
+        calendar = placed.unfinished, placed.first_weekday
+        return Traffic(periods, reasons, counts, calls, guesses, unaccepted, *calendar)
 
     def _reasons(self, cell: str) -> set[str]:
-        listed = labels_in(cell, None)
-        labels = (self._rename(label).strip() for label in ([cell] if listed is None else listed))
+        labels = (self._rename(label).strip() for label in all_labels(cell))
         reasons = {self._names.setdefault(label_key(label), label) for label in labels if label}
         if len(self._names) > MAX_CLASSES:
             raise CallclassError(f"over {MAX_CLASSES:,} reasons are predicted; are they ids?")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtr
 
 from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.feedback import counted
@@ -16,11 +17,13 @@ from callclass.evaluation.baselines import USUAL_DAYS, USUAL_PERIODS, Baseline
 from callclass.evaluation.outcomes import Result
 from callclass.evaluation.overdispersion import Change
 from callclass.evaluation.traffic import ALL_CALLS, NOT_ACCEPTED, Traffic
-from callclass.evaluation.volume import VOLUME_RISK, shortfall_p_value
 
 RISK = 0.05  # of any false alert about the reasons in a period
 # Its parts: for the reasons, for all calls that were not accepted, and for those by best guess.
 _FOR_REASONS, _FOR_UNACCEPTED, _FOR_GUESSES = 0.5, 0.1, 0.4
+VOLUME_RISK = 0.01  # of a false alert that files may have been lost
+# The prior on the standard deviation of log volume, and how many periods it counts for.
+_PRIOR_DEVIATION, _PRIOR_PERIODS = 0.15, 4
 _COLUMNS = "period", "reason", "calls", "share", "usual_share", "p_value", "alert", "unfinished"
 
 
@@ -96,6 +99,20 @@ class Trends:
             cells = (column[period].tolist() for column in columns)
             for reason, *numbers, sign in zip(traffic.reasons, *cells, strict=True):
                 yield name, reason, *numbers, (None, "up", "down")[sign], unfinished
+
+
+def shortfall_p_value(calls: int, past_calls: Ints) -> float:
+    """One-sided, by a moderated t test on the log of the volume."""
+    usual = float(np.median(past_calls))
+    if 2 * np.count_nonzero(past_calls) <= len(past_calls):  # usually closed
+        return 1.0
+    if not calls:
+        return float(np.exp(-usual))  # Poisson: only a very quiet line has none by chance
+    logs = np.log(past_calls[past_calls > 0])
+    freedom = _PRIOR_PERIODS + len(logs) - 1
+    prior_variance = _PRIOR_DEVIATION**2 + 1 / usual
+    variance = (_PRIOR_PERIODS * prior_variance + len(logs) * logs.var()) / freedom
+    return float(stdtr(freedom, np.log(calls / usual) / np.sqrt(variance * (1 + 1 / len(logs)))))
 
 
 def _comparisons(

@@ -10,21 +10,19 @@ from callclass.core.feedback import counted
 from callclass.evaluation.traffic import NewGroup
 from callclass.evaluation.trends import Trends
 from callclass.figures.canvas import BLUE, GREY, ORANGE
-from callclass.figures.page import Html, joined, percent, quote, section, table, tag, whole
+from callclass.figures.page import Html, folded, joined, percent, quote, section, table, tag, whole
 
 MOST_GROUPS = 6
 _LINES_SHOWN = 16
 _MOST_POINTS = 120  # a small line has no room for more
 _WIDTH, _HEIGHT, _MARGIN = 200, 48, 4
-_MARKS = "", "▲\xa0", "▼\xa0"  # by an alert's sign
 
 
 def changes_section(trends: Trends, unit: str, groups: Sequence[NewGroup]) -> Html:
     traffic, latest = trends.traffic, trends.traffic.latest
     title, content = "What rose and fell", []
     if shortfall := trends.shortfall():
-        mark = tag("span", _MARKS[-1], class_="alert")
-        content.append(tag("p", tag("b", mark, f"This {unit} has {shortfall}.")))
+        content.append(tag("p", _alert(-1, f"This {unit} has {shortfall}.")))
     if not traffic.calls[latest]:
         return section(title, "With no calls, there are no reasons to compare.", *content)
     if not trends.baselines[latest].for_shares:
@@ -39,11 +37,8 @@ def changes_section(trends: Trends, unit: str, groups: Sequence[NewGroup]) -> Ht
         for reason in trends.latest_alerts()
     ]
     if groups:
-        mark, first = tag("span", _MARKS[1], class_="alert"), groups[0]
-        grown = (
-            f"A group of calls that the model doubts has grown: {first.name}. It is shown below."
-        )
-        content.append(tag("p", tag("b", mark, grown)))
+        grown = f"A group of calls that the model doubts has grown: {groups[0].name}."
+        content.append(tag("p", _alert(1, f"{grown} It is shown below.")))
     if rows:
         content.append(table(["Reason", "Calls", "Share", "Usual"], rows))
     elif not groups:
@@ -98,8 +93,7 @@ def lines_section(trends: Trends) -> Html:
     tiles = [_tile(trends, reason) for reason in order]
     content = [tag("div", *tiles[:_LINES_SHOWN], class_="lines")]
     if rest := tiles[_LINES_SHOWN:]:
-        summary = tag("summary", f"Show the other {len(rest):,}")
-        content.append(tag("details", summary, tag("div", *rest, class_="lines")))
+        content.append(folded(len(rest), tag("div", *rest, class_="lines")))
     legend = " A ring is an unfinished period." if trends.traffic.unfinished else ""
     legend += "" if trends.traffic.calls[-_MOST_POINTS:].all() else " A gap has no calls."
     return section(
@@ -122,9 +116,12 @@ def _tile(trends: Trends, reason: int) -> Html:
 
 
 def _named(trends: Trends, reason: int) -> Html:
-    mark = _MARKS[trends.alerts[trends.traffic.latest, reason]]
-    name = trends.traffic.reasons[reason]
-    return tag("b", tag("span", mark, class_="alert"), name) if mark else joined([name])
+    sign, name = trends.alerts[trends.traffic.latest, reason], trends.traffic.reasons[reason]
+    return _alert(sign, name) if sign else joined([name])
+
+
+def _alert(sign: int, text: str) -> Html:
+    return tag("b", tag("span", "▲\xa0" if sign > 0 else "▼\xa0", class_="alert"), text)
 
 
 def _line(shares: Floats, is_alert: Bools, is_unfinished: Bools) -> Html:

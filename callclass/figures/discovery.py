@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from callclass.core.feedback import counted
 from callclass.evaluation.traffic import Reason
-from callclass.figures.page import Html, card, joined, page, percent, quote, section, tag, whole
+from callclass.figures.page import Html, card, folded, page, percent, quote, section, tag, whole
 
 _SHOWN = 20
+_CAVEAT = "Groups go by wording, so one reason may be split, or two may be joined."
 
 
 def discovery_page(
@@ -64,18 +65,16 @@ def _entry(reason: Reason, calls: float, largest: int) -> Html:
 def _folded(entries: list[Html]) -> list[Html]:
     if len(entries) <= _SHOWN + 5:
         return entries or [tag("b", "There are none.")]
-    summary = tag("summary", f"Show the other {len(entries) - _SHOWN:,}")
-    return [*entries[:_SHOWN], tag("details", summary, *entries[_SHOWN:])]
+    return [*entries[:_SHOWN], folded(len(entries) - _SHOWN, *entries[_SHOWN:])]
 
 
 def _next_step(has_model: bool) -> Html:
-    labelled = "LABELLED " * has_model
+    labelled, sheet = "LABELLED " * has_model, tag("code", "-o reasons.csv")
     command = f"callclass train {labelled}reasons.csv --unlabelled CALLS -o calls.model"
-    steps = [
-        "Read the quotes. Groups go by wording, so one reason may be split, or two may be joined.",
-        joined(
-            ["Run the same command with ", tag("code", "-o reasons.csv"), ", and edit its labels."]
-        ),
-        joined(["Train a router that counts and routes new calls: ", tag("code", command)]),
-    ]
-    return section("The next step", "", tag("ol", *(tag("li", step) for step in steps)))
+    steps = tag(
+        "ol",
+        tag("li", f"Read the quotes. {_CAVEAT}"),
+        tag("li", "Run the same command with ", sheet, ", and edit its labels."),
+        tag("li", "Train a router that counts and routes new calls: ", tag("code", command)),
+    )
+    return section("The next step", "", steps)

@@ -103,13 +103,16 @@ def section(title: str, lead: str, *content: str) -> Html:
     return Html(tag("section", tag("h2", title), tag("p", lead), *content) + "\n")
 
 
+def folded(count: int, *content: str) -> Html:
+    return tag("details", tag("summary", f"Show the other {count:,}"), *content)
+
+
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]], shown: int = 15) -> Html:
     """A long table keeps all but its first rows folded away."""
     if not rows:
         return tag("p", "None.")
     if len(rows) > shown + 10:
-        summary = tag("summary", f"Show the other {len(rows) - shown:,}")
-        rest = tag("details", summary, table(headings, rows[shown:], len(rows)))
+        rest = folded(len(rows) - shown, table(headings, rows[shown:], len(rows)))
         return joined([table(headings, rows[:shown]), rest])
     kinds = [{"class_": "number"} if isinstance(cell, Number) else {} for cell in rows[0]]
 

@@ -32,6 +32,12 @@ def labels_in(cell: str, separator: str | None) -> list[str] | None:
     return cell.split(separator) if separator and separator in cell else None
 
 
+def all_labels(cell: str, separator: str | None = None) -> list[str]:
+    """Those of a list, or else the cell itself."""
+    labels = labels_in(cell, separator)
+    return [cell] if labels is None else labels
+
+
 def refuse_flag_lists(cells: Iterable[str], origin: str, separator: str | None) -> None:
     """Lists such as [1, 0, 0], all of one length, say which labels apply but not their names."""
     lengths, example = set(), ""

@@ -286,6 +286,26 @@ def test_a_name_that_one_row_introduces_is_hidden_in_the_others():
     assert hidden(["my name is bill", *bills]) == ["my name is …", *bills]
 
 
+@pytest.mark.parametrize("tagged", [False, True])
+def test_a_quote_hides_what_only_its_call_shows_to_be_private(tagged):
+    calls = [
+        ["May I have your name?", "Olga Petrovna", "Go on.", "The bill for Petrovna is too high"],
+        ["Your date of birth?", "third of March, and I want to pay my bill please"],
+        ["And the security code?", "it is 737 and I want to pay my bill please"],
+    ]
+    records = []
+    for said in calls:
+        turns = list(zip(["agent", "caller"] * 2, said, strict=False))
+        listed = [{"speaker": speaker, "text": text} for speaker, text in turns]
+        records.append({"text": "\n".join(map(": ".join, turns))} if tagged else {"turns": listed})
+    lines = "".join(json.dumps(record) + "\n" for record in records)
+    run("train", "-o", "m", CALLS)
+    rejected = run("predict", "-m", "m", "--accept", 1, "--reject", 1, stdin=lines).data
+    for shown in run("report", stdin=rejected).out, run("suggest", "--random", stdin=lines).out:
+        assert "it is ### and" in shown
+        assert not re.search("(?i)petrovna|march|737", shown.rpartition("</style>")[2])
+
+
 def test_the_terms_of_an_old_model_lose_their_long_numbers():
     assert hidden_terms(["7351", "pay 41111111"]) == ["7351", "pay ########"]
 
