@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.registry import class_named
 from callclass.core.arrays import Floats, Ints, Sparse
 from callclass.core.softmax import ABSENT, sigmoid_loss, softmax_loss_in_place
-from callclass.features.views import Features
+from callclass.features.views import Features, View
+from callclass.text.variants import Variants
 
 LIST_MARGIN_SHARE = 0.2  # of a margin, for the labels that a row lacks
 
@@ -104,6 +105,7 @@ class Classifier(ABC):
     learns_names: ClassVar[bool] = False  # the papers' algorithms do not
     takes_lists: ClassVar[bool] = False
     reads_blocks: ClassVar[bool] = False  # in fitting, so that features can wait on disk
+    is_linear: ClassVar[bool] = False  # in the features of terms, and has `variant_scores`
     uses_blas: ClassVar[bool] = False  # in scoring
 
     @classmethod
@@ -124,6 +126,10 @@ class Classifier(ABC):
 
     def verdict(self, features: Features) -> Verdict:
         return Verdict(self.scores(features))
+
+    def variant_scores(self, view: View[Any], variants: Variants, blank: Floats) -> Floats:
+        """From the view of terms, and each whole row's scores if it had no terms."""
+        raise NotImplementedError
 
     def tuned(self, held_out: Examples) -> Self:
         """The classifier with whatever few settings it chooses on rows that it has not seen."""

@@ -1,7 +1,7 @@
 """The scorer that the linear algorithms share, and the trivial one of them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self, cast
 
 import numpy as np
 
@@ -9,12 +9,15 @@ from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Floats
 from callclass.core.stored import Shape
-from callclass.features.views import Features
+from callclass.features.views import CountView, Features, View
+from callclass.text.variants import Variants
 
 
 @dataclass(frozen=True)
 class Linear(Classifier):
     """scores = counts @ weights + bias. An algorithm supplies `fit`."""
+
+    is_linear = True
 
     weights: Annotated[Floats, Shape("terms", "classes")]
     bias: Annotated[Floats, Shape("classes")]
@@ -22,6 +25,13 @@ class Linear(Classifier):
     def scores(self, features: Features) -> Floats:
         scores: Floats = features.counts @ self.weights
         scores += self.bias
+        return scores
+
+    def variant_scores(self, view: View[Any], variants: Variants, blank: Floats) -> Floats:
+        vocabulary = cast(CountView, view).vocabulary
+        weights = self.weights[: len(vocabulary)]  # the context's follow
+        whole = blank + vocabulary.counts(variants.terms) @ weights
+        scores: Floats = whole[variants.rows] + vocabulary.counts(variants.changes) @ weights
         return scores
 
 

@@ -6,7 +6,7 @@ nine corpora.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self, cast
 
 import numpy as np
 
@@ -28,7 +28,8 @@ from callclass.core.feedback import track
 from callclass.core.softmax import ABSENT
 from callclass.core.stored import Shape
 from callclass.features.subwords import MOST_DENSE_CLASSES, SubwordRows, SubwordView, for_size
-from callclass.features.views import Features
+from callclass.features.views import Features, View
+from callclass.text.variants import Variants
 
 # With few rows, and with many. Few rows want a wide margin and even steps, as an SVM would take.
 MARGIN = 20.0, 7.0  # taken off the true class, so that learning goes on past a bare win
@@ -46,7 +47,7 @@ CLASS_VISITS, MOST_CLASS_PASSES = 300, 5  # a class with few rows needs more pas
 
 @dataclass(frozen=True)
 class SubwordMaxEnt(Classifier):
-    takes_lists = learns_names = reads_blocks = True
+    takes_lists = learns_names = reads_blocks = is_linear = True
 
     weights: Annotated[Table, Shape("phrases", "classes")]  # of the phrases
     # Of the known words, with their letters added in.
@@ -63,6 +64,12 @@ class SubwordMaxEnt(Classifier):
             words, letters = rows.new
             add_product(words, product(letters, self.letter_weights), scores)
         return scores
+
+    def variant_scores(self, view: View[Any], variants: Variants, blank: Floats) -> Floats:
+        from callclass.classifiers.subword_variants import variant_scores
+
+        tables = self.word_weights, self.letter_weights, self.weights
+        return variant_scores(cast(SubwordView, view), variants, blank, *tables)
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:

@@ -34,11 +34,11 @@ def combined(rows: Sparse, table: Table) -> Table:
 
 
 def stacked(parts: Sequence[Table]) -> Table:
-    """Tables of one kind, each below the last."""
+    """Each below the last. It is dense if they all are."""
+    if len(dense := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
+        return np.vstack(dense)
     from scipy.sparse import csr_array, vstack
 
-    if dense := [part for part in parts if isinstance(part, np.ndarray)]:
-        return np.vstack(dense)
     return csr_array(vstack([csr_array(part) for part in parts], format="csr"))
 
 

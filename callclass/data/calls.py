@@ -122,14 +122,18 @@ class Calls:
         terms = self.segments.terms(recipe)
         if self.is_plain:
             return terms
-        weights = np.exp(self.log_scores / np.float32(recipe.hypothesis_temperature))
-        weights /= np.where(self.turns > 0, 1, run_sums(weights, self.offsets)[self.rows])
-        ngrams = []
+        weights, ngrams = self.segment_weights(recipe), []
         for part in terms.ngrams:
             values = part.values * weights.repeat(run_lengths(part.offsets))
             ngrams.append(NGrams(part.ids, values, part.offsets[self.offsets]))
         joined = Terms(terms.words, tuple(ngrams))
         return joined.binary() if recipe.binary else joined
+
+    def segment_weights(self, recipe: Recipe) -> Floats:
+        """1 for a turn or a text. A row's hypotheses share 1 between them."""
+        weights: Floats = np.exp(self.log_scores / np.float32(recipe.hypothesis_temperature))
+        weights /= np.where(self.turns > 0, 1, run_sums(weights, self.offsets)[self.rows])
+        return weights
 
     def take(self, rows: Ints) -> "Calls":
         if self.is_plain:

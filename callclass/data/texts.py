@@ -1,7 +1,7 @@
 """A column of texts, which is cut into words only once."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from callclass.text.tokens import Tokens
 @dataclass
 class Texts:
     """A subclass may supply words or terms that were made elsewhere. No user need ask."""
+
+    has_word_order: ClassVar[bool] = True
 
     strings: list[str]
     _words: Tokens | None = field(default=None, kw_only=True)
@@ -48,6 +50,10 @@ class Texts:
     def take(self, rows: Ints) -> Self:
         words = None if self._words is None else self._words.take(rows)
         return replace(self, strings=pick(self.strings, rows), _words=words)
+
+    def compact(self) -> Self:
+        """Without the words of the rows that `take` left out, which would cost time."""
+        return replace(self, _words=self._words and self._words.compact())
 
     def distinct(self) -> tuple[Self, Ints]:
         """The distinct texts, and each row's index among them."""

@@ -110,13 +110,26 @@ class SubwordView(View[SubwordRows]):
         return replace(self, vocabulary=vocabulary, idf=idf, word_squares=squares)
 
     def transform(self, calls: Calls, terms: Terms, numbers: Ints) -> SubwordRows:
-        words, new, (squares, distinct_squares) = self._words(terms, numbers)
-        shortness = np.maximum(self.least_squares / np.maximum(distinct_squares, _TINY), 1)
-        scales = self.lengths[0] / np.sqrt(np.maximum(squares * shortness, _TINY))
+        words, new, squares = self._words(terms, numbers)
+        scales = self.word_scales(*squares)
         for counts in [words, new[0]] if new else [words]:
             _weigh_in_place(counts, scales.repeat(run_lengths(counts.indptr)))
-        phrases = [self._phrases(terms, numbers, n) for n in range(2, len(self._idf_by_length) + 1)]
+        phrases = [self._phrases(terms, numbers, n) for n in range(2, len(self.idf_by_length) + 1)]
         return SubwordRows(SparseRows.side_by_side(phrases, len(terms)), words, new, self)
+
+    def word_scales(self, squares: Floats, distinct_squares: Floats) -> Floats:
+        """From the squared length of each row's words, and the same if none were repeated."""
+        shortness = np.maximum(self.least_squares / np.maximum(distinct_squares, _TINY), 1)
+        return _scales(self.lengths[0], squares * shortness)
+
+    def phrase_scales(self, squares: Floats) -> Floats:
+        return _scales(self.lengths[1], squares)
+
+    def new_words(self, words: list[str], ids: Ints) -> tuple[Ints, SparseRows, Floats]:
+        """These of the words in an order that no other changes, their letters and their squares."""
+        ids = ids[np.argsort(word_keys(pick(words, ids)))]
+        letters, squares = self.letters.of_words(pick(words, ids))
+        return ids, letters, squares + self.idf[0] ** 2
 
     def _words(self, terms: Terms, numbers: Ints) -> tuple[SparseRows, NewWords, Floats]:
         """Counts of the known words, of the new ones with their letters, and `_squares`."""
@@ -126,24 +139,21 @@ class SubwordView(View[SubwordRows]):
         squares = _squares(words, self.word_squares)
         if columns.min(initial=0) == 0:
             return words, None, squares
-        used = np.bincount(singles.ids[0].compress(columns < 0)).nonzero()[0]
-        new_words = pick(terms.words, used)
-        used = used[np.argsort(word_keys(new_words))]  # an order that the other rows do not change
+        unknown = np.bincount(singles.ids[0].compress(columns < 0)).nonzero()[0]
+        used, letters, new_squares = self.new_words(terms.words, unknown)
         places = np.full(len(numbers), -1, dtype=np.int32)
         places[used] = np.arange(len(used))
         new = counted_rows(places.take(singles.ids[0]), singles, len(used))
-        letters, letter_squares = self.letters.of_words(pick(terms.words, used))
-        squares += _squares(new, letter_squares + self.idf[0] ** 2)
-        return words, (new, letters), squares
+        return words, (new, letters), squares + _squares(new, new_squares)
 
     def _phrases(self, terms: Terms, numbers: Ints, length: int) -> SparseRows:
-        ngrams, known_idf = terms.of_length(length), self._idf_by_length[length - 1]
+        ngrams, known_idf = terms.of_length(length), self.idf_by_length[length - 1]
         columns = self.vocabulary.columns(ngrams.ids, numbers)
         counts = counted_rows(columns, ngrams, len(known_idf))
         idf = known_idf.take(counts.indices)
         squares = run_sums(counts.data * idf * idf, counts.indptr)
         squares += run_sums(ngrams.values * (columns < 0), ngrams.offsets) * self.idf[0] ** 2
-        scales = self.lengths[1] / np.sqrt(np.maximum(squares, _TINY))
+        scales = self.phrase_scales(squares)
         _weigh_in_place(counts, idf * scales.repeat(run_lengths(counts.indptr)))
         return counts
 
@@ -157,7 +167,7 @@ class SubwordView(View[SubwordRows]):
         return SparseRows.side_by_side([identity, letters], len(words)).tocsr()
 
     @cached_property
-    def _idf_by_length(self) -> list[Floats]:
+    def idf_by_length(self) -> list[Floats]:
         return np.split(self.idf[1:], self.vocabulary.starts[1:-1])
 
     def with_columns(self, rows: SubwordRows, more: SparseRows) -> SubwordRows:
@@ -172,6 +182,12 @@ def _idf(uses: Ints | Floats, rows: int) -> Floats:
     rarity = (rows + 1) / (np.minimum(np.append(1, uses), rows) + 1)
     idf: Floats = ((1 + np.log(rarity)) ** for_size(rows, IDF_POWER)).astype(np.float32)
     return idf
+
+
+def _scales(length: float, squares: Floats) -> Floats:
+    """What brings each row to this length. One with no terms gets 0."""
+    scales: Floats = length / np.sqrt(np.maximum(squares, _TINY)) * (squares > 0)
+    return scales
 
 
 def _squares(counts: SparseRows, of_column: Floats) -> Floats:

@@ -51,7 +51,7 @@ class AnyOf(Head):
         ceiling = unknown_ceiling_for(held, is_right)
         return replace(head, calibrator=calibrator, unknown_ceiling=ceiling)
 
-    def log_odds(self, label_scores: Floats, labels: Ints) -> Floats:
+    def log_odds_in_place(self, label_scores: Floats, labels: Ints) -> Floats:
         return label_scores[np.arange(len(labels)), labels].astype(np.float64) / self.temperature
 
     def margins(self, label_scores: Floats, label_rows: Ints) -> Floats:

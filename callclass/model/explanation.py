@@ -1,58 +1,63 @@
 """Which words and pairs decided a row, and which terms speak for each class.
 
 Both ask the classifier itself, so they are faithful to every algorithm. A term's evidence is
-how far the log odds of the predicted class fall when the row is scored again without it.
+how far the log odds of the predicted class fall when the row lacks it.
 """
 
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from callclass.core.arrays import (
+    Bools,
     Floats,
     Ints,
     best_in_groups,
     offsets_of,
     owners,
-    pick,
+    places_in_groups,
+    renumbered,
     row_blocks,
     run_blocks,
+    run_lengths,
 )
+from callclass.core.hashing import distinct, sequence_keys
 from callclass.data.calls import Calls
-from callclass.features.featuriser import Featuriser
-from callclass.features.views import Features
-from callclass.model.head import Head
-from callclass.text.terms import Terms, counted_once, escaped
+from callclass.model.omissions import Omissions, Scoring, adds_up
+from callclass.text.terms import NGrams, Terms, counted_once, escaped
 from callclass.text.tokens import Tokens, join_rows
 
 SHOWN = 5
-WORDS_TRIED, PAIRS_TRIED = 24, 6  # in a longer text, the most promising
 _LEAST_EVIDENCE = 0.005
-_WORDS_AT_ONCE = 10_000
 
 
-class Scoring(Protocol):
-    """What is needed of a `Scorer`."""
+class _Method(NamedTuple):
+    falls: Callable[[Omissions, Scoring, Ints], Floats]
+    words_tried: int  # in a longer text, the most promising
+    pairs_tried: int
+    words_at_once: int
 
-    @property
-    def featuriser(self) -> Featuriser: ...
 
-    @property
-    def head(self) -> Head: ...
-
-    def scores(self, features: Features) -> Floats: ...
+_RESCORING = _Method(Omissions.falls_by_rescoring, 24, 6, 10_000)
+_DIFFERENCE = _Method(Omissions.falls_by_difference, 200, 200, 25_000)
 
 
 def evidence(scorer: Scoring, calls: Calls, predicted: Ints) -> list[str]:
     """The terms that weigh most for each row's label, as in `remote:3.10 not+working:0.92`."""
+    method = _DIFFERENCE if adds_up(scorer, calls) else _RESCORING
     cells = np.full(len(calls), "", dtype=object)
     labelled = np.flatnonzero(predicted >= 0)
     sizes = offsets_of(np.diff(calls.words().offsets)[labelled] + 1)
-    at_once = min(_WORDS_AT_ONCE, (1 << 21) // len(scorer.head.label_of_class))
+    at_once = min(method.words_at_once, (1 << 21) // len(scorer.head.label_of_class))
     for block in run_blocks(sizes, at_once) if len(labelled) else []:
         rows = labelled[block]
-        cells[rows] = _evidence(scorer, _cut_anew(calls.take(rows)), predicted[rows])
-    return list(cells)
+        part = calls.take(rows)
+        part = replace(part, segments=part.segments.compact())
+        omissions = _omissions(scorer, part, predicted[rows], method)
+        cells[rows] = _cells(omissions, method.falls(omissions, scorer, predicted[rows]))
+    return list(cells.tolist())
 
 
 def strongest_terms(scorer: Scoring, most: int) -> tuple[Ints, Ints, Floats]:
@@ -74,91 +79,86 @@ def strongest_terms(scorer: Scoring, most: int) -> tuple[Ints, Ints, Floats]:
     return classes[columns], columns, strengths[columns]
 
 
-def _evidence(scorer: Scoring, calls: Calls, predicted: Ints) -> list[str]:
-    every_row = np.arange(len(calls))
-    words = calls.words().words
+def _omissions(scorer: Scoring, calls: Calls, labels: Ints, method: _Method) -> Omissions:
+    """Each row's words, and its pairs that have a column."""
+    recipe, vocabulary = scorer.featuriser.recipe, scorer.featuriser.vocabulary
+    said, terms = calls.words(), calls.terms(recipe)
 
-    def odds_without(rows: Ints, dropped: Ints) -> Floats:
-        features = scorer.featuriser.transform(calls.take(rows).without_words(dropped))
-        return _log_odds(scorer, features, predicted[rows])
+    def words_alone(ids: Ints) -> Terms:
+        alone = Tokens(said.words, ids[0], np.arange(ids.shape[1] + 1))
+        return recipe.terms(calls.segments.refined(alone, recipe))
 
-    rows, word_ids = _words_to_try(scorer, calls, predicted)
-    whole = odds_without(every_row, np.full(len(every_row), -1))
-    falls = whole[rows] - odds_without(rows, word_ids)
-    pair_rows, pair_names, pair_falls = _pair_evidence(scorer, calls, predicted)
-    rows, falls = np.append(rows, pair_rows), np.append(falls, pair_falls)
-    names = pick(escaped(words), word_ids) + pair_names
+    def pairs_alone(ids: Ints) -> Terms:
+        return _each_alone(terms.words, (np.zeros((1, 0), dtype=np.int32), ids))
+
+    firsts, word_of_use = distinct(sequence_keys([owners(said.offsets), said.ids]))
+    words = counted_once(said.ids.take(firsts)[None], firsts.searchsorted(said.offsets))
+    is_tried = _most_promising(scorer, words, words_alone, labels, method.words_tried)
+    word_of_use = np.where(is_tried, is_tried.cumsum() - 1, -1).take(word_of_use)
+    pairs = terms.of_length(2)
+    is_known = np.zeros(len(pairs.values), dtype=np.bool_)
+    if len(vocabulary.ngrams) > 1:
+        is_known = vocabulary.columns(pairs.ids, vocabulary.word_numbers(terms)) >= 0
+    pairs = pairs.where(is_known & terms.inner(pairs)).merged()
+    pairs = pairs.where(_most_promising(scorer, pairs, pairs_alone, labels, method.pairs_tried))
+    return Omissions(calls, terms, words.where(is_tried), word_of_use, pairs)
+
+
+def _most_promising(
+    scorer: Scoring, ngrams: NGrams, alone: Callable[[Ints], Terms], labels: Ints, most: int
+) -> Bools:
+    """Which entries are among the `most` of their row that, taken alone, favour its label most."""
+    lengths = run_lengths(ngrams.offsets)
+    is_kept: Bools = (lengths <= most).repeat(lengths)
+    if is_kept.all():
+        return is_kept
+    entries = np.flatnonzero(~is_kept)
+    rows, promise = owners(ngrams.offsets)[entries], np.zeros(len(entries))
+    firsts, numbers = distinct(sequence_keys(ngrams.ids[:, entries]))
+    for block in row_blocks(len(firsts), len(scorer.head.label_of_class), 1 << 22):
+        terms = alone(ngrams.ids[:, entries[firsts[block]]])
+        scores = scorer.scores(scorer.featuriser.transform_terms(terms))
+        inside = np.flatnonzero((block.start <= numbers) & (numbers < block.stop))
+        places = numbers[inside] - block.start
+        promise[inside] = scores[places, labels[rows[inside]]] - scores.mean(axis=1)[places]
+    is_kept[entries[best_in_groups(rows, promise, most)]] = True
+    return is_kept
+
+
+def _cells(omissions: Omissions, falls: Floats) -> list[str]:
+    words, pairs = omissions.words, omissions.pairs
+    # A term is written in three pieces: a word, "+" and another or else nothing, and its fall.
+    said, in_pairs = escaped(omissions.calls.words().words), escaped(omissions.terms.words)
+    seconds, of_second = renumbered(pairs.ids[1])
+    pieces = [*said, *in_pairs, "", *("+" + in_pairs[word] for word in seconds.tolist())]
+    first = np.append(words.ids[0], len(said) + pairs.ids[0])
+    second = len(said) + len(in_pairs) + np.append(0 * words.ids[0], 1 + of_second)
+    rows = np.append(owners(words.offsets), owners(pairs.offsets))
+    shown = _strongest(rows, falls, lambda term: pieces[first[term]] + pieces[second[term]])
+    hundredths = np.rint(falls.take(shown) * 100).astype(np.uint64)
+    firsts, numbers = distinct(hundredths)
+    ids = np.column_stack([first.take(shown), second.take(shown), len(pieces) + numbers])
+    pieces += [f":{number / 100:.2f} " for number in hundredths.take(firsts).tolist()]
+    counts = np.bincount(rows.take(shown), minlength=len(omissions.calls))
+    return join_rows(pieces, ids.ravel(), 3 * offsets_of(counts))
+
+
+def _strongest(rows: Ints, falls: Floats, name: Callable[[int], str]) -> Ints:
+    """The terms to show: by row, and then the largest fall first."""
+    terms = np.flatnonzero(falls > _LEAST_EVIDENCE)
+    # Positive floats are in the order of their bits, and one key sorts far sooner than two.
+    keys = (rows.take(terms) << 32) - falls.take(terms).astype(np.float32).view(np.int32)
+    order = keys.argsort()
+    terms, keys = terms.take(order), keys.take(order)
+    is_shown = places_in_groups(rows.take(terms)) < SHOWN
     # Ties go by name, since the order of words in a batch depends on the other rows.
-    by_name = np.argsort(np.array(names, dtype=object), kind="stable")
-    shown = by_name[best_in_groups(rows[by_name], falls[by_name], SHOWN)]
-    shown = shown[falls[shown] > _LEAST_EVIDENCE]
-    pieces = [
-        f"{names[i]}:{fall:.2f} " for i, fall in zip(shown, falls[shown].tolist(), strict=True)
-    ]
-    offsets = offsets_of(np.bincount(rows[shown], minlength=len(every_row)))
-    return join_rows(pieces, np.arange(len(pieces)), offsets)
-
-
-def _words_to_try(scorer: Scoring, calls: Calls, predicted: Ints) -> tuple[Ints, Ints]:
-    words, recipe = calls.words(), scorer.featuriser.recipe
-    singles = counted_once(words.ids[None], words.offsets).merged()
-    rows, ids = owners(singles.offsets), singles.ids[0]
-    if np.diff(singles.offsets).max(initial=0) <= WORDS_TRIED:
-        return rows, ids
-    places = np.arange(len(words.words) + 1, dtype=np.int32)
-    alone = recipe.terms(calls.segments.refined(Tokens(words.words, places[:-1], places), recipe))
-    tried = best_in_groups(rows, _promise(scorer, alone, ids, predicted[rows]), WORDS_TRIED)
-    return rows[tried], ids[tried]
-
-
-def _pair_evidence(
-    scorer: Scoring, calls: Calls, predicted: Ints
-) -> tuple[Ints, list[str], Floats]:
-    """The fall when a pair's feature goes and its two words stay."""
-    featuriser = scorer.featuriser
-    terms = calls.terms(featuriser.recipe).merged()
-    if min(len(terms.ngrams), len(featuriser.vocabulary.ngrams)) < 2:
-        return np.zeros(0, dtype=np.int64), [], np.zeros(0)
-    pairs = terms.ngrams[1]
-    columns = featuriser.vocabulary.columns(pairs.ids, featuriser.vocabulary.word_numbers(terms))
-    entries = np.flatnonzero(terms.inner(pairs) & (columns >= 0))
-    rows = owners(pairs.offsets)[entries]
-    alone = _each_alone(terms.words, (np.zeros((1, 0), dtype=np.int32), pairs.ids[:, entries]))
-    promise = _promise(scorer, alone, np.arange(len(entries)), predicted[rows])
-    tried = best_in_groups(rows, promise, PAIRS_TRIED)
-    rows, ids = rows[tried], pairs.ids[:, entries[tried]]
-    whole = featuriser.transform(calls, terms)
-    variants = terms.take(rows)
-    before = variants.ngrams[1]
-    kept = before.where(np.asarray((before.ids != ids[:, owners(before.offsets)]).any(axis=0)))
-    less = featuriser.transform_terms(
-        Terms(terms.words, (variants.ngrams[0], kept, *variants.ngrams[2:])), whole.take(rows)
-    )
-    falls = _log_odds(scorer, whole, predicted)[rows] - _log_odds(scorer, less, predicted[rows])
-    spellings = escaped(terms.words)
-    return rows, [f"{spellings[a]}+{spellings[b]}" for a, b in ids.T.tolist()], falls
-
-
-def _promise(scorer: Scoring, alone: Terms, rows: Ints, classes: Ints) -> Floats:
-    """How much each of these one-term rows favours a class."""
-    promise = np.zeros(len(rows))
-    for block in row_blocks(len(alone), len(scorer.head.label_of_class), 1 << 22):
-        part = alone.take(np.arange(block.start, block.stop))
-        scores = scorer.scores(scorer.featuriser.transform_terms(part))
-        inside = np.flatnonzero((block.start <= rows) & (rows < block.stop))
-        places = rows[inside] - block.start
-        promise[inside] = scores[places, classes[inside]] - scores.mean(axis=1)[places]
-    return promise
-
-
-def _log_odds(scorer: Scoring, features: Features, labels: Ints) -> Floats:
-    return scorer.head.log_odds(scorer.scores(features), labels)
-
-
-def _cut_anew(calls: Calls) -> Calls:
-    """The same calls, with a list of only the words that they use."""
-    distinct, call_of_row = calls.distinct()
-    return distinct.take(call_of_row)
+    last_shown = np.maximum.accumulate(np.where(is_shown, keys, keys[:1]))
+    equal = np.flatnonzero(keys[1:] == last_shown[:-1])
+    tied = np.union1d(equal, equal + 1)
+    by_name = sorted(zip(keys[tied].tolist(), map(name, terms[tied]), terms[tied], strict=True))
+    terms[tied] = [term for *_, term in by_name]
+    shown: Ints = terms[is_shown]
+    return shown
 
 
 def _each_alone(words: list[str], ngrams: tuple[Ints, ...]) -> Terms:

@@ -47,8 +47,8 @@ class Head(ABC):
         """Calibrated on these rows, with this one as the prior."""
 
     @abstractmethod
-    def log_odds(self, label_scores: Floats, labels: Ints) -> Floats:
-        """Of one label in each row, before calibration."""
+    def log_odds_in_place(self, label_scores: Floats, labels: Ints) -> Floats:
+        """Of one label in each row, before calibration. The scores are used up."""
 
     @abstractmethod
     def margins(self, label_scores: Floats, label_rows: Ints) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 
 from callclass.classifiers.base import Verdict
 from callclass.core.arrays import Floats, Ints, row_blocks
-from callclass.core.softmax import ABSENT, LOWEST_EXPONENT, softmax_in_place
+from callclass.core.softmax import ABSENT, LOWEST_EXPONENT
 from callclass.core.stored import Between, Shape, require
 from callclass.model.head import FADED_WEIGHT, MOST_FADED, Head, unknown_ceiling_for
 from callclass.model.held_out import USUAL_TEMPERATURE, HeldOut
@@ -76,13 +76,12 @@ class OneOf(Head):
         merged = {"fitted_map": self.label_of_class, **vars(super().merged(groups))}
         return MergedOneOf(**merged)
 
-    def log_odds(self, label_scores: Floats, labels: Ints) -> Floats:
-        scores = label_scores.astype(np.float64) / self.temperature
-        rows = np.arange(len(labels))
-        lead = scores[rows, labels]
-        scores[rows, labels] = -np.inf
-        rival = rows, scores.argmax(axis=1)
-        log_odds: Floats = lead - scores[rival] + np.log(softmax_in_place(scores.copy())[rival])
+    def log_odds_in_place(self, label_scores: Floats, labels: Ints) -> Floats:
+        cells = np.arange(len(labels)), labels
+        lead = label_scores[cells].astype(np.float64) / self.temperature
+        label_scores[cells] = ABSENT
+        _, rival, others = _odds_in_place(label_scores, self.temperature)
+        log_odds: Floats = lead - rival - np.log1p(others)
         return log_odds
 
     def margins(self, label_scores: Floats, label_rows: Ints) -> Floats:

@@ -110,7 +110,7 @@ class Terms:
 
     def inner(self, ngrams: NGrams) -> Bools:
         """Which entries have neither START nor END."""
-        is_edge = np.array([word in (START, END) for word in self.words], dtype=np.bool_)
+        is_edge = np.fromiter(map({START, END}.__contains__, self.words), np.bool_, len(self.words))
         inner: Bools = ~(is_edge[ngrams.ids[0]] | is_edge[ngrams.ids[-1]])
         return inner
 

@@ -57,11 +57,16 @@ class Tokens:
         order[rows] = len(self) + np.arange(len(new))
         return Tokens.joined([self, new]).take(order).canonical()
 
-    def canonical(self) -> "Tokens":
-        """The same rows, with only the words that they hold, sorted."""
+    def compact(self) -> "Tokens":
+        """The same rows, with only the words that they hold."""
         used, ids = renumbered(self.ids)
-        words, ranks = ranked(pick(self.words, used))
-        return Tokens(words, ranks.take(ids), self.offsets)
+        return Tokens(pick(self.words, used), ids, self.offsets)
+
+    def canonical(self) -> "Tokens":
+        """Compact, with the words sorted."""
+        compact = self.compact()
+        words, ranks = ranked(compact.words)
+        return Tokens(words, ranks.take(compact.ids), self.offsets)
 
     def renamed(self, replacements: list[str]) -> "Tokens":
         """Give each word its replacement. An empty one removes the word."""

@@ -75,7 +75,7 @@ class _TokenTexts(Texts):
 class _FeatureTexts(_TokenTexts):
     """Texts whose terms are those of a column."""
 
-    stage = "features"
+    stage, has_word_order = "features", False
 
     _terms: Terms | None = None
 
