@@ -16,12 +16,12 @@ from callclass.records.source import Source
         "callclass calibrate -m calls.model test.tsv --target-precision 0.9 -o live.model",
     )
 )
-@click.option("-m", "--model", type=FILE, required=True, metavar="FILE", help="From train.")
+@click.option("-m", "--model", type=FILE, required=True, metavar="FILE", help="A model from train.")
 @click.option(
     "--target-precision",
     type=Share(ends=False),
     metavar="P",
-    help="Store the threshold that gives this, with 90% assurance.",
+    help="Store a threshold at which this share of accepted calls is right, with 90% assurance.",
 )
 @click.option(
     "--like", type=FILE, metavar="FILE", help="Take the target and label map of this earlier model."
@@ -38,17 +38,18 @@ def calibrate(
     like: str | None,
     encoder: str | None,
 ) -> None:
-    """Refit a model's confidence on labelled live calls.
+    """Fit a model's confidence to labelled live calls.
 
-    Give a random sample of real traffic that the model was not trained on, junk included. A
-    file that overlaps its training rows is refused. A label that the model lacks is out of scope.
-    The labels that it predicts do not change.
-    predict uses a stored threshold unless it is given --accept. If the calls cannot assure the
-    target, the status is 3 and no model is written. With --label-map, the new model gives the
-    mapped labels, and its confidence and threshold are for those.
+    Give a random sample of real traffic, including calls that fit no reason. A label that the
+    model lacks counts as out of scope. Calls that the model was trained on are refused. Only the
+    confidences change, not the predicted labels.
 
-    With --like, --label-map is the one that train was given. If the earlier model was never
-    calibrated, the calls are checked and the model is written as it is.
+    With --target-precision, the model stores a threshold, which predict uses unless you give
+    --accept. If the calls cannot assure the target, no model is written and the status is 3.
+    With --label-map, the new model answers with the mapped labels.
+
+    With --like, give as --label-map any map that train was given. If the earlier model was never
+    calibrated, the calls are only checked, and the model is written unchanged.
     """
     if sink.is_terminal():
         raise UsageError("a model is not text; give -o FILE, or redirect the output")

@@ -40,7 +40,7 @@ def _choice(name: str, choices: list[str], text: str) -> Decorator:
 @_choice(
     "stop",
     ["mean", "half"],
-    "Stop when the next pole is nearer than average, or over half of it is old.",
+    "Stop when the next pole is nearer than average, or when over half of it is in earlier ones.",
 )
 @click.option("--max-poles", type=click.IntRange(2), metavar="N", help="Make at most N clusters.")
 @_choice("overlap", ["keep", "drop"], "Keep a term in all of its poles, or drop it from them.")

@@ -55,7 +55,7 @@ def _entrant(typed: str, shared: dict[str, Any]) -> dict[str, Any]:
     multiple=True,
     metavar="NAME[:A=B,...]",
     shell_complete=complete_algorithms,
-    help="An entrant, with its own parameters and options. Can be repeated."
+    help="An algorithm to compare, with any parameters and options. Can be repeated."
     f"  [default: those of {', '.join(ENTRANTS)} that can learn the labels]",
 )
 @click.option("--test", type=FILE, metavar="FILE", help="Test on this file.")
@@ -97,9 +97,9 @@ def compare(
 
     Gives a row for each algorithm and size: accuracy with its 95% interval, its spread over
     folds or draws, macro F1, seconds for one fit and test, and the p-value of a paired test
-    against the best. Those are Wilson's interval and McNemar's test over rows. --draws adds
-    the doubt between draws, and never counts a row twice. With only --per-class, the rows not
-    drawn are the test.
+    against the best. The interval is Wilson's, and the test is McNemar's. With --draws, both also
+    allow for the variation between draws. With --per-class and no --test, the rows that were not
+    drawn are the test rows.
     """
     if test and folds:
         raise UsageError("give --test or --folds, not both")

@@ -27,7 +27,7 @@ transcript_options = stacked(
         "format",
         type=click.Choice(FORMATS),
         metavar="FORMAT",
-        help=f"If its shape does not say: {', '.join(FORMATS)}.",
+        help=f"The format, if it is not recognised: {', '.join(FORMATS)}.",
     ),
     click.option(
         "--caller",
@@ -47,7 +47,7 @@ transcript_options = stacked(
 @click.command(
     epilog=examples(
         "callclass convert january/ --join dispositions.csv | callclass train -o calls.model",
-        "callclass convert --caller 0 today/ | callclass predict -m calls.model",
+        "callclass convert today/ | callclass predict -m calls.model",
         "callclass convert --turns dialogue.lines --bad-rows bad.txt export.jsonl",
     )
 )

@@ -38,7 +38,9 @@ NO_VALUE = "(none)"
 @click.option(
     "-n", "--count", type=click.IntRange(1, 1000), metavar="N", help="How many reasons there are."
 )
-@click.option("-m", "--model", type=FILE, metavar="FILE", help="Look only for what this lacks.")
+@click.option(
+    "-m", "--model", type=FILE, metavar="FILE", help="Look only for reasons that this model lacks."
+)
 @click.option("--by", metavar="NAME", help="Look within each value of this column.")
 @click.option("--names", type=FILE, metavar="FILE", help="Keep the names of this earlier sheet.")
 @click.option("--weight-column", metavar="NAME", help="How many calls each row stands for.")

@@ -31,13 +31,16 @@ def _limit(option: str, typed: str) -> tuple[str, float]:
     )
 )
 @table_option("summary", "classes", "confusion", "coverage", "thresholds", "calibration", "errors")
+@click.option("--out-of-scope", metavar="LABEL", help="The label of calls that fit no reason.")
 @click.option(
-    "--out-of-scope", metavar="LABEL", help="Count accepts and rejects; this label fits no class."
+    "--target-precision",
+    type=Share(),
+    metavar="P",
+    help="Find a threshold at which this share of routed calls is right.",
 )
 @click.option(
-    "--target-precision", type=Share(), metavar="P", help="Find a threshold that assures this."
+    "--against", metavar="COLUMN", help="Compare with another model's predictions in this column."
 )
-@click.option("--against", metavar="COLUMN", help="Test against another model's predictions.")
 @click.option("--by", metavar="COLUMN", help="Give the table for each value of this column.")
 @click.option(
     "--min",
@@ -67,7 +70,7 @@ def evaluate(
     minimums: tuple[str, ...],
     maximums: tuple[str, ...],
 ) -> None:
-    """Score predictions against gold labels.
+    """Score predictions against the true labels.
 
     Reads the columns label and predicted, and confidence and decision if they are there. Rows
     with no label are left out. The errors table is the wrong rows, the most confident first.

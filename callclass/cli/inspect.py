@@ -35,8 +35,9 @@ def inspect(
     """Describe a model.
 
     The terms table gives each class's strongest terms. The rules table gives a c45 tree as a
-    list of rules, of which the first that fits a call applies. The label-map table is the map
-    that it was calibrated with, after any that --label-map gives.
+    list of rules, of which the first that fits a call applies. The label-map table gives the map
+    that the model was calibrated with. With --label-map, it gives that map and then the model's,
+    combined into one.
     """
     if file and model:
         raise UsageError("name one model, with or without -m")

@@ -72,7 +72,12 @@ learning_options = stacked(
     click.option("--top", type=click.IntRange(1), metavar="N", help="How many terms to select."),
     click.option("--weight-column", metavar="NAME", help="How many calls each row counts as."),
     click.option("--balance", is_flag=True, help="Give every class the same total weight."),
-    click.option("--unlabelled", type=FILE, metavar="FILE", help="Learn from these calls too."),
+    click.option(
+        "--unlabelled",
+        type=FILE,
+        metavar="FILE",
+        help="Also learn from this file of unlabelled calls.",
+    ),
     click.option(
         "--no-names",
         "names",

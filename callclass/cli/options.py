@@ -67,25 +67,29 @@ def _parse_delimiter(ctx: click.Context, param: click.Parameter, typed: str | No
 
 _PART_OPTIONS = (
     click.option("--speaker", metavar="NAME", help="Keep only this side of a call's turns."),
-    click.option("--alternatives", metavar="PATH", help="The recogniser's list of hypotheses."),
+    click.option(
+        "--alternatives", metavar="PATH", help="The column with the recogniser's hypotheses."
+    ),
     click.option(
         "--context-column",
         multiple=True,
         metavar="NAME",
-        help="Evidence beside the caller's words, such as the prompt. Can be repeated.",
+        help="A column of other evidence, such as the prompt. Can be repeated.",
     ),
 )
 _CALL_OPTION = click.option(
-    "--call-column", metavar="NAME", help="A call's id. Rows that repeat a call list its labels."
+    "--call-column",
+    metavar="NAME",
+    help="The column of call ids, if a call has a row for each label.",
 )
 _FLAGS_OPTION = click.option(
     "--flag-columns",
     multiple=True,
     metavar="A,B",
-    help="Labels as a column of 0 and 1 each, named for its label. A * matches any letters.",
+    help="Columns of 0 and 1, each named for a label. A * matches any letters.",
 )
 _SEPARATOR_OPTION = click.option(
-    "--label-separator", metavar="TEXT", help="Cut a cell of several labels at this."
+    "--label-separator", metavar="TEXT", help="What separates several labels in one cell."
 )
 
 
@@ -108,7 +112,12 @@ def reads(
             help="What separates cells, if not a tab, comma or semicolon: '|' or '\\001'.",
         ),
         click.option("--sheet", metavar="NAME", help="A workbook's sheet, if not the first."),
-        click.option("--encoding", metavar="NAME", callback=_check_encoding, help="If not UTF-8."),
+        click.option(
+            "--encoding",
+            metavar="NAME",
+            callback=_check_encoding,
+            help="The input's encoding, if it is not UTF-8.",
+        ),
         click.option("--columns", metavar="A,B", help="Column names, for a file with no header."),
         *[_column_option("text", "A name, a JSON path, or A+B")] * text,
         *_PART_OPTIONS * (text and parts),
@@ -119,7 +128,7 @@ def reads(
             default="",
             show_default=False,
             metavar="TEXT",
-            help="Goes before callclass's column names.",
+            help="Put this before the names of the columns that callclass adds.",
         ),
         click.option(
             "--bad-rows",
@@ -264,7 +273,7 @@ jobs_option = click.option(
     default=available_jobs,
     show_default=f"the cores, {MAX_JOBS} at most",
     metavar="N",
-    help="Processes to use once there is a backlog.",
+    help="The most processes to use on a large input.",
 )
 encoder_option = click.option(
     "--encoder",

@@ -12,11 +12,13 @@ from callclass.records.periods import Periods
 from callclass.records.source import Source
 
 _options = stacked(
-    click.option("--by", metavar="COLUMN", help="This column names the period, not the file."),
+    click.option(
+        "--by", metavar="COLUMN", help="Take periods from this column, not from the files."
+    ),
     click.option(
         "--period",
         type=click.Choice(["day", "week", "month"]),
-        help="That column holds dates; a period is this long.",
+        help="Group the dates in --by into periods this long.",
     ),
     click.option(
         "--date-format", metavar="FORMAT", help="How the dates are written, such as '%d/%m/%Y'."

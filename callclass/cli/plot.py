@@ -21,7 +21,9 @@ _KEYS = ("label", "predicted", "threshold", "bin_low", "algorithm", "period", "r
         "callclass compare calls.tsv --sizes 100,300,all | callclass plot -o sizes.pdf",
     )
 )
-@click.option("--to", type=click.Choice(KINDS), help="If the ending of -o does not say.")
+@click.option(
+    "--to", type=click.Choice(KINDS), help="The format, if the ending of -o does not give it."
+)
 @writes_bytes
 @reads(text=False)
 def plot(source: Source, sink: Sink, to: str | None) -> None:

@@ -30,7 +30,7 @@ def _parse_top(ctx: click.Context, param: click.Parameter, typed: str) -> int | 
         "callclass predict -m calls.model --bad-rows bad.txt -o labelled.tsv.gz day.jsonl",
     )
 )
-@click.option("-m", "--model", type=FILE, required=True, metavar="FILE", help="From train.")
+@click.option("-m", "--model", type=FILE, required=True, metavar="FILE", help="A model from train.")
 @click.option(
     "--top", default="1", callback=_parse_top, metavar="K", help="Give the K best labels, or all."
 )
@@ -49,7 +49,10 @@ def _parse_top(ctx: click.Context, param: click.Parameter, typed: str) -> int | 
     help=f"Accept at this confidence.  [default: the model's, else {ACCEPT}]",
 )
 @click.option(
-    "--reject", type=Share(), metavar="P", help=f"Reject below this one.  [default: {REJECT}]"
+    "--reject",
+    type=Share(),
+    metavar="P",
+    help=f"Reject below this confidence.  [default: {REJECT}]",
 )
 @click.option("--encoder", metavar="FOLDER", help="Where the model's encoder is, if it has moved.")
 @label_map_option

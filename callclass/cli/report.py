@@ -31,7 +31,7 @@ from callclass.records.table import read_table
 def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> None:
     """Write one self-contained HTML page about predictions.
 
-    With gold labels it shows the scores, the weakest classes, the most confused pairs and what
+    With true labels it shows the scores, the weakest classes, the most confused pairs and what
     each threshold routes; its two plots need the extra plot. Without, it shows the call reasons,
     the decisions and the commonest rejected texts. The page quotes callers, with their numbers,
     e-mail addresses, dates of birth and names masked.

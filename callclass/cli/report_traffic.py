@@ -1,4 +1,4 @@
-"""What the report quotes, and its part that needs no gold labels."""
+"""What the report quotes, and its part that needs no true labels."""
 
 from functools import partial
 

@@ -40,7 +40,11 @@ _ANY_TEXT = Field("text", TEXT_NAMES, presence="optional", joins=True)
 @click.option(
     "--per-class", type=click.IntRange(1), metavar="N", help="Train on N rows of each class."
 )
-@click.option("--group-column", metavar="NAME", help="Keep rows with one value on one side.")
+@click.option(
+    "--group-column",
+    metavar="NAME",
+    help="Keep rows with the same value of this column in the same file.",
+)
 @seed_option
 @layout_options
 @reads(text=False, label=True, lists_by_call=False)
@@ -57,9 +61,9 @@ def split(
 ) -> None:
     """Divide rows into a training file and a test file.
 
-    Each class keeps its share, and a class of two or more rows is on both sides. With
-    --group-column the side depends on the group and the seed alone, so a caller keeps their
-    side as the file grows; class shares then hold only on average.
+    Each class has the same share of both files, and a class of two or more rows is in both. With
+    --group-column, only the group and the seed decide the file, so a caller stays in the same
+    one as the data grows. The classes' shares are then equal only on average.
     """
     if per_class and (group_column or test_share):
         raise UsageError("--per-class goes with neither --group-column nor --test-share")

@@ -27,7 +27,10 @@ from callclass.records.writer import Destination, write_table
 )
 @table_option("summary", "classes", "terms")
 @click.option(
-    "--against", type=FILE, metavar="FILE", help="Add what share of bags and words this file has."
+    "--against",
+    type=FILE,
+    metavar="FILE",
+    help="Also give the share of bags and words that occur in this other file.",
 )
 @click.option(
     "--rank",

@@ -27,7 +27,9 @@ from callclass.records.writer import Destination, write_rows, write_table
     metavar="N",
     help="How many rows to choose.",
 )
-@click.option("-m", "--model", type=FILE, metavar="FILE", help="Choose rows that it finds hard.")
+@click.option(
+    "-m", "--model", type=FILE, metavar="FILE", help="Choose rows that this model is unsure of."
+)
 @click.option("--random", is_flag=True, help="Draw the rows at random, as calibrate needs them.")
 @click.option(
     "--exclude",

@@ -22,7 +22,11 @@ from callclass.records.source import Source
 )
 @algorithm_options
 @click.option("--no-calibrate", is_flag=True, help="Quicker, but confidences are only rough.")
-@click.option("--out-of-scope", metavar="LABEL", help="Learn this label as junk: always rejected.")
+@click.option(
+    "--out-of-scope",
+    metavar="LABEL",
+    help="The label of calls that fit no reason. They are always rejected.",
+)
 @learning_options
 @click.option("--distil", is_flag=True, help="Use --encoder in training only, for a fast model.")
 @feature_options

@@ -45,7 +45,7 @@ def trends(
 ) -> None:
     """Find the reasons that rose or fell.
 
-    Reads the output of predict, and needs no gold labels. Each file is a period, unless --by
+    Reads the output of predict, and needs no true labels. Each file is a period, unless --by
     names a column. Gives a row for each period and reason, with its share, its usual share in the
     periods before, and an alert if the two differ by more than chance and the ordinary variation
     explain. Calls that were not accepted count as one more reason. A period with far fewer calls

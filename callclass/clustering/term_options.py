@@ -7,7 +7,7 @@ MOST_TERMS = 20_000
 
 @dataclass(frozen=True)
 class ClusterOptions:
-    """The defaults did best on validation data; docs/few-labels.md has the table."""
+    """The defaults did best on validation data; docs/papers.md says how to compare them."""
 
     method: str = "poboc"
     distance: str = "cosine"
