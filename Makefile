@@ -13,6 +13,10 @@ demo: $(VENV)/.installed
 		$(BIN)/callclass predict -m $(DEMO)/calls.model
 	$(BIN)/callclass predict -m $(DEMO)/calls.model examples/test.tsv -o $(DEMO)/predictions.tsv
 	$(BIN)/callclass evaluate $(DEMO)/predictions.tsv
+	$(BIN)/callclass convert examples/whole-calls/january -o $(DEMO)/january.jsonl
+	$(BIN)/callclass predict -m $(DEMO)/calls.model $(DEMO)/january.jsonl -o $(DEMO)/labelled.jsonl
+	$(BIN)/callclass report $(DEMO)/labelled.jsonl --title "Why people called" -o $(DEMO)/why.html
+	@echo "To see why people called, open $(abspath $(DEMO)/why.html)"
 
 # Where PYTHONDONTWRITEBYTECODE is set, each process would compile the package again.
 test: $(VENV)/.installed-dev

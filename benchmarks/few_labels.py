@@ -67,15 +67,6 @@ def accuracy(rows):
     return 100 * fmean(row["label"] == row["predicted"] for row in rows)
 
 
-def calibration_error(rows):
-    """The gap between confidence and accuracy, over 15 bins of equal width."""
-    gaps = defaultdict(float)
-    for row in rows:
-        confidence = float(row["confidence"])
-        gaps[min(14, int(confidence * 15))] += (row["label"] == row["predicted"]) - confidence
-    return sum(map(abs, gaps.values())) / len(rows)
-
-
 @dataclass
 class Bench:
     folder: Path
@@ -149,9 +140,7 @@ def baseline(bench):
 
 def one_label(bench):
     yield "1 a class", bench.mean_accuracy(bench.seeds)
-    runs = [bench.predictions(seeds, "--unlabelled", bench.pool) for seeds in bench.seeds]
-    yield "1 a class + pool", fmean(map(accuracy, runs))
-    yield "Its calibration error, in points", 100 * fmean(map(calibration_error, runs))
+    yield "1 a class + pool", bench.mean_accuracy(bench.seeds, "--unlabelled", bench.pool)
 
 
 def more_labels(bench):
