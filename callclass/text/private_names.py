@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
@@ -142,15 +142,20 @@ class NameFinder:
     def _ordinary(self) -> Container[str]:
         """A dictionary is slow to load, so it is asked last, and only where the texts are few."""
         if self.corpus is None or len(self.corpus.ids) < _ENOUGH_TOKENS:
-            from simplemma.strategies.dictionaries import DefaultDictionaryFactory
-
-            return DefaultDictionaryFactory().get_dictionary("en")
+            return _english_words()
         words, ids = self.corpus.words, self.corpus.ids
         is_sign = np.fromiter(map(BEFORE_NO_NAME.__contains__, words), np.bool_).take(ids)
         is_sign[self.corpus.offsets - 1] = False  # the next word is another text's
         signs = np.bincount(ids[1:][is_sign[:-1]], minlength=len(words))
         uses = np.bincount(ids, minlength=len(words))
         return set(pick(words, np.flatnonzero(signs > 1 + _ORDINARY_SHARE * uses)))
+
+
+@cache
+def _english_words() -> Container[str]:
+    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+
+    return DefaultDictionaryFactory().get_dictionary("en")
 
 
 def _is_capitalised(text: TaggedText, position: int) -> bool:
