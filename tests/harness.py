@@ -114,6 +114,7 @@ def launcher():
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             cwd=ROOT,
+            env={**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"},  # fewer pages to fork
             pass_fds=[theirs.fileno()],
         )
     atexit.register(process.wait)

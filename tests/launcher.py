@@ -13,22 +13,42 @@ import socket
 import sys
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
-from callclass.core.parallel import claim_process
+from callclass.core.parallel import claim_process, do_without
 
 SECONDS_A_COMMAND = 280
+NO_COMMAND_IMPORTS = "callclass.__main__", "callclass.sklearn"
+LIBRARIES = [  # which callclass imports only where it uses them
+    "concurrent.futures.thread",
+    "dateutil.parser",
+    "gzip",
+    "matplotlib.backends.backend_agg",
+    "matplotlib.figure",
+    "msgspec.json",
+    "nltk.stem",
+    "scipy.sparse",
+    "scipy.special",
+    "tempfile",
+    "yaml",
+    "zipfile",
+]
 
 
 def warm_up():
     claim_process()  # before numpy loads, as in a command
+    for unused in "pandas", "sklearn", "scipy.stats":  # nltk would load them
+        do_without(unused)
     import callclass
 
     modules = [module.name for module in pkgutil.walk_packages(callclass.__path__, "callclass.")]
-    modules.remove("callclass.__main__")
-    for name in *modules, "stand_in", "matplotlib.figure", "matplotlib.backends.backend_agg":
-        with suppress(ImportError):  # an extra is missing
-            import_module(name)
-    callclass.text.morphology.lemmatiser("en")  # which reads its dictionary
+    for name in *modules, *LIBRARIES, "stand_in":
+        if name not in NO_COMMAND_IMPORTS:
+            with suppress(ImportError):  # an extra is missing
+                import_module(name)
+    # These read their dictionaries and compile their patterns once.
+    callclass.text.morphology.lemmatiser("en")
+    callclass.text.private.hidden(Path("examples/calls.tsv").read_text().splitlines())
     gc.freeze()
 
 
