@@ -102,8 +102,8 @@ def lengths_of(strings: Sequence[str]) -> Ints:
 
 
 def pick(items: Sequence[Item], indices: Ints) -> list[Item]:
-    if 8 * len(indices) < len(items):  # a few must not cost as much as all
-        return list(map(items.__getitem__, indices.tolist()))
+    if len(indices) <= len(items):  # an array would touch them all
+        return [items[index] for index in indices.tolist()]
     picked: list[Item] = np.fromiter(items, object, len(items)).take(indices).tolist()
     return picked
 
@@ -155,6 +155,16 @@ def best_in_groups(groups: Ints, values: Floats, most: int) -> Ints:
     """The positions of each group's `most` highest values: by group, then highest first."""
     order = np.lexsort((-values, groups))
     return order[places_in_groups(groups[order]) < most]
+
+
+def argmax_in_groups(groups: Ints, values: Floats) -> Ints:
+    """The first position of each group's highest value. Groups are numbered from 0, with no gap."""
+    highest = np.full(groups.max(initial=-1) + 1, -np.inf, values.dtype)
+    np.maximum.at(highest, groups, values)
+    tied = np.flatnonzero(~(values < highest[groups]))
+    firsts = np.full(len(highest), len(groups))
+    np.minimum.at(firsts, groups[tied], tied)
+    return firsts
 
 
 def unit_rows(vectors: Floats) -> Floats:

@@ -12,7 +12,6 @@ from callclass.core.arrays import (
     Floats,
     Ints,
     joined_runs,
-    lengths_of,
     numbered,
     offsets_of,
     owners,
@@ -91,10 +90,14 @@ class Calls:
         """Which rows are calls in which the caller says nothing."""
         if not self.has_turns.any():
             return self.has_turns
-        has_text = lengths_of(list(map(str.strip, self.segments.readable()))) > 0
-        heard = np.bincount(self.rows, self.may_be_callers() & has_text, len(self))
-        are_silent: Bools = self.has_turns & (heard == 0)
-        return are_silent
+        said, segments = self.segments.readable(), np.flatnonzero(self.may_be_callers())
+        rows, is_silent = self.rows[segments], self.has_turns.copy()
+        # A call's first turn nearly always settles it.
+        for is_asked in np.diff(rows, prepend=-1) > 0, True:
+            asked = np.flatnonzero(is_silent[rows] & is_asked)
+            has_text = [bool(text.strip()) for text in pick(said, segments[asked])]
+            is_silent[rows[asked[np.array(has_text, dtype=np.bool_)]]] = False
+        return is_silent
 
     def segment_of(self, rows: Ints, turns: Ints) -> Ints:
         """That of one turn in each of these rows. For the turn 0 it may be one past the last."""

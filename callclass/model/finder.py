@@ -9,7 +9,7 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import Floats, Ints, best_in_groups, offsets_of, renumbered
+from callclass.core.arrays import Floats, Ints, argmax_in_groups, offsets_of, renumbered
 from callclass.core.stored import Between, require
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.model.logistic import sigmoid
@@ -55,7 +55,7 @@ class Requests:
 
     def best(self) -> Ints:
         """The likeliest main request of each call."""
-        return best_in_groups(self.pieces.rows, self.main(), 1)
+        return argmax_in_groups(self.pieces.rows, self.main())
 
     def before(self, values: Floats) -> Floats:
         """For each piece, the sum over its voice's earlier ones, or if `backwards` later ones."""
@@ -93,7 +93,7 @@ class RequestFinder:
     def promising(self, found: Candidates) -> Candidates:
         pieces = found.pieces
         promise = found.log_odds + np.log(found.caller + 1e-30)
-        singles = np.where(pieces.turns == pieces.last_turns, promise, -np.inf)
+        singles = np.where(pieces.is_pair, -np.inf, promise)
         highest = np.maximum.reduceat(singles, offsets_of(found.sizes)[:-1])
         kept = np.flatnonzero(promise >= highest[pieces.rows] - self.skip_margin)
         return Candidates(pieces.take(kept), found.log_odds[kept], found.caller[kept], found.sizes)
@@ -112,9 +112,7 @@ class RequestFinder:
         """`confidence` is a classifier's, that each piece has one of its reasons."""
         pieces, log_odds = candidates.pieces, candidates.log_odds
         if confidence is None:
-            is_kept = pieces.without_overlaps(log_odds, np.inf) & (
-                pieces.turns == pieces.last_turns
-            )
+            is_kept = pieces.without_overlaps(log_odds, np.inf) & ~pieces.is_pair
         else:
             weights, columns = self.requests.weights[-2:], confidence_columns(confidence)
             log_odds = log_odds + np.einsum("ij,j->i", columns, weights)

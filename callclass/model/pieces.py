@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import Array, Bools, Floats, Ints, lengths_of, pick
+from callclass.core.arrays import Array, Bools, Floats, Ints, lengths_of
 from callclass.core.stored import Between
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.text.recipe import Recipe
@@ -39,13 +39,21 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def is_pair(self) -> Bools:
+        return self.last_turns > self.turns
+
+    def followed_by(self, others: "Pieces") -> "Pieces":
+        (calls, more), *arrays = zip(vars(self).values(), vars(others).values(), strict=True)
+        return Pieces(calls.followed_by(more), *map(np.concatenate, arrays))
+
     def take(self, pieces: Ints) -> "Pieces":
         calls, *arrays = vars(self).values()
         return Pieces(calls.take(pieces), *(array[pieces] for array in arrays))
 
     def without_overlaps(self, log_odds: Floats, margin: float) -> Bools:
         """Of pieces that share words, only the surest. A pair must beat its turns by the margin."""
-        is_kept, is_pair = np.ones(len(self), dtype=np.bool_), self.last_turns > self.turns
+        is_kept, is_pair = np.ones(len(self), dtype=np.bool_), self.is_pair
         for step in range(1, OVERLAP):
             first, second = self.stretches[:-step], self.stretches[step:]
             overlap = (first > 0) & (second > first) & (second - first < OVERLAP)
@@ -91,74 +99,70 @@ class Cutter:
 
     def pieces(self, calls: Calls, recipe: Recipe) -> Pieces:
         """Each turn that may be the caller's, each row with no turns, and parts of long ones."""
-        uncut = self._uncut(calls)
-        lengths = lengths_of(uncut.calls.segments.strings)[uncut.calls.offsets[:-1]]
-        long = np.flatnonzero((lengths > self.longest) & (uncut.turns == uncut.last_turns))
-        parts = list(map(self._cut, uncut.calls.take(long).texts))
-        sources = np.append(np.arange(len(uncut)), long.repeat(list(map(len, parts))))
-        silent = np.flatnonzero(np.bincount(uncut.rows, minlength=len(calls)) == 0)
-        rows = np.append(uncut.rows[sources], silent)
-        speakers = np.pad(uncut.speakers[sources], (0, len(silent)), constant_values=CALLER)
-        turns, last = (
-            np.pad(t[sources], (0, len(silent))) for t in (uncut.turns, uncut.last_turns)
-        )
-        steps = np.array([step for cut in parts for step in cut.values()], dtype=np.int64)
-        stretches = np.pad(steps.cumsum() * (steps > 0), (len(uncut), len(silent)))
-        every = uncut.calls
-        if more := [*chain.from_iterable(parts), *[""] * len(silent)]:
-            texts = calls.segments.alike(more, recipe)
-            every = every.followed_by(calls.in_context(texts, rows[len(uncut) :]))
-        # Voices go by who speaks first, since their names' numbers depend on the other rows.
-        names = rows * (speakers.max(initial=0) + 1) + speakers
-        _, firsts, voices = np.unique(names, return_index=True, return_inverse=True)
-        is_uncut = np.arange(len(rows)) < len(uncut)
-        order = np.lexsort([is_uncut, last, turns, firsts[voices], rows])
-        voices[order] = np.cumsum(np.diff(voices[order], prepend=-1) != 0) - 1
-        pieces = Pieces(
-            every, rows, voices, speakers, turns, last, is_uncut & (turns == 0), stretches
-        )
-        return pieces if (np.diff(order) > 0).all() else pieces.take(order)
+        uncut, lengths = self._uncut(calls)
+        is_long = (lengths > self.longest) & ~uncut.is_pair
+        is_silent = np.bincount(uncut.rows, minlength=len(calls)) == 0
+        pieces = uncut
+        if is_long.any():
+            pieces = pieces.followed_by(self._parts(uncut.take(np.flatnonzero(is_long)), recipe))
+        if is_silent.any():
+            pieces = pieces.followed_by(_blank_pieces(calls, np.flatnonzero(is_silent), recipe))
+        return _in_order(pieces, len(uncut))
 
-    def _uncut(self, calls: Calls) -> Pieces:
-        """The turns and the rows that have none; then the pairs."""
-        singles = np.flatnonzero(calls.may_be_callers())
-        starts = (calls.turns[singles] > 0) | (np.diff(calls.rows[singles], prepend=-1) > 0)
-        pairs, is_sure = self._pairs(calls, singles)
-        is_alone = ~np.isin(singles, pairs[is_sure])
-        singles, starts = singles[is_alone], starts[is_alone]
+    def _uncut(self, calls: Calls) -> tuple[Pieces, Ints]:
+        """The turns and the rows that have none, then the pairs; and the length of each."""
+        lengths, rows, turns = lengths_of(calls.segments.strings), calls.rows, calls.turns
+        may_be_callers = calls.may_be_callers()
+        pairs, is_one_sentence = self._pairs(calls, np.flatnonzero(may_be_callers), lengths)
+        may_be_callers[pairs[is_one_sentence]] = False
+        singles = np.flatnonzero(may_be_callers)
+        # A row's hypotheses stay together.
+        starts = np.flatnonzero((turns[singles] > 0) | (np.diff(rows[singles], prepend=-1) > 0))
         segments = np.append(singles, pairs)
-        offsets = np.append(np.flatnonzero(starts), np.arange(len(singles), len(segments) + 1, 2))
-        firsts, lasts = segments[offsets[:-1]], segments[offsets[1:] - 1]
-        rows, turns = calls.rows[firsts], calls.turns[firsts]
+        offsets = np.append(starts, np.arange(len(singles), len(segments) + 1, 2))
+        firsts = segments[offsets[:-1]]
+        # A pair that is surely one sentence counts as one turn.
+        lasts = np.append(singles[starts], np.where(is_one_sentence, *pairs.T))
+        said = calls.regrouped(segments, offsets, rows[firsts])
         # Equal pieces are equal calls, wherever they stood and whoever said them.
-        said = calls.regrouped(segments, offsets, rows)
-        said = replace(said, turns=said.turns.clip(0, 1), speakers=0 * said.speakers + CALLER)
-        speakers, last = calls.speakers[firsts], calls.turns[lasts]
-        last[len(last) - len(pairs) :][is_sure] = calls.turns[pairs[is_sure, 0]]  # as if one turn
-        return Pieces(said, rows, rows, speakers, turns, last, rows < 0, 0 * rows)
+        said = replace(
+            said, turns=said.turns.clip(0, 1), speakers=np.full_like(said.speakers, CALLER)
+        )
+        pieces = _unordered(said, rows[firsts], calls.speakers[firsts], turns[firsts])
+        pieces = replace(pieces, last_turns=turns[lasts], is_whole_row=turns[firsts] == 0)
+        return pieces, np.append(lengths[singles[starts]], lengths[pairs].max(axis=1))
 
-    def _pairs(self, calls: Calls, segments: Ints) -> tuple[Ints, Bools]:
+    def _pairs(self, calls: Calls, segments: Ints, lengths: Ints) -> tuple[Ints, Bools]:
         """Each two of these turns that may be one sentence, and whether their capitals show it."""
-        said, speakers = calls.segments.strings, calls.speakers
-        pairs = np.vstack([np.column_stack([segments, segments + gap]) for gap in (1, 2)])
-        pairs = pairs[pairs[:, 1] < len(said)]
-        first, second = pairs.T
-        is_near = (calls.rows[first] == calls.rows[second]) & (calls.turns[first] > 0)
-        is_near &= (speakers[first] == speakers[second]) & (speakers[first] != UNNAMED)
-        is_near &= (second == first + 1) | (speakers[first] != speakers[second - 1])
-        pairs = pairs[is_near]
-        between = lengths_of(said)[pairs[:, 0] + 1] * (pairs[:, 1] > pairs[:, 0] + 1)
-        pairs = pairs[between <= self.backchannel]
-        is_open = [text.rstrip()[-1:] not in _FULL_STOPS for text in pick(said, pairs[:, 0])]
+        speakers, rows = (np.append(array, [-1, -1]) for array in (calls.speakers, calls.rows))
+        firsts = segments[(calls.turns[segments] > 0) & (speakers[segments] != UNNAMED)]
+        is_interrupted = speakers[firsts + 1] != speakers[firsts]
+        seconds = firsts + 1 + is_interrupted
+        is_near = (rows[seconds] == rows[firsts]) & (speakers[seconds] == speakers[firsts])
+        is_near &= ~is_interrupted | (lengths.take(firsts + 1, mode="clip") <= self.backchannel)
+        said, pairs = calls.segments.strings, np.column_stack([firsts[is_near], seconds[is_near]])
+        is_open = [said[first].rstrip()[-1:] not in _FULL_STOPS for first in pairs[:, 0].tolist()]
         pairs = pairs[np.array(is_open, dtype=np.bool_)]
-        is_sure = [
+        is_one_sentence = [
             second == first + 2 and said[first][0].isupper() and said[second][:1].islower()
             for first, second in pairs.tolist()
         ]
-        return pairs, np.array(is_sure, dtype=np.bool_)
+        return pairs, np.array(is_one_sentence, dtype=np.bool_)
+
+    def _parts(self, long: Pieces, recipe: Recipe) -> Pieces:
+        parts = list(map(self._cut, long.calls.texts))
+        sources = np.arange(len(long)).repeat(list(map(len, parts)))
+        texts = long.calls.segments.alike(list(chain.from_iterable(parts)), recipe)
+        steps = np.array([step for cut in parts for step in cut.values()], dtype=np.int64)
+        places = long.rows[sources], long.speakers[sources], long.turns[sources]
+        pieces = _unordered(long.calls.in_context(texts, sources), *places)
+        return replace(pieces, stretches=steps.cumsum() * (steps > 0))
 
     def _cut(self, text: str) -> dict[str, int]:
-        """Its sentences, each with 0, and stretches of the long ones, each with its step onward."""
+        """Its sentences, and stretches of the long ones.
+
+        Each has the step from the last stretch's number to its own, or 0 if it is a sentence.
+        """
         parts: dict[str, int] = {}
         for sentence in filter(str.strip, _SENTENCE_END.split(text)):
             if len(sentence) <= self.longest:
@@ -174,3 +178,32 @@ class Cutter:
         cuts = np.unique(ends[ends.searchsorted(np.arange(0, ends[-1], size / OVERLAP))]).tolist()
         stops = [*cuts[OVERLAP:], len(text)]
         return [text[start:stop].strip() for start, stop in zip(cuts, stops, strict=False)]
+
+
+def _unordered(said: Calls, rows: Ints, speakers: Ints, turns: Ints) -> Pieces:
+    """Pieces of one turn each, whose voices `_in_order` has yet to number."""
+    zeros = np.zeros_like(rows)
+    return Pieces(said, rows, zeros, speakers, turns, turns, zeros.astype(np.bool_), zeros)
+
+
+def _blank_pieces(calls: Calls, rows: Ints, recipe: Recipe) -> Pieces:
+    """For calls in which the caller has no turn."""
+    said = calls.in_context(calls.segments.alike([""] * len(rows), recipe), rows)
+    return _unordered(said, rows, np.full_like(rows, CALLER), np.zeros_like(rows))
+
+
+def _in_order(pieces: Pieces, uncut: int) -> Pieces:
+    """The first so many pieces are `uncut`, and come after their parts.
+
+    Voices go by who speaks first, since the numbers of their names depend on the other rows.
+    """
+    names = pieces.rows * (pieces.speakers.max(initial=0) + 1) + pieces.speakers
+    _, firsts, voices = np.unique(names, return_index=True, return_inverse=True)
+    first_turns = pieces.turns[firsts]
+    np.minimum.at(first_turns, voices, pieces.turns)
+    ranks = np.lexsort([first_turns, pieces.rows[firsts]]).argsort()
+    pieces = replace(pieces, voices=ranks[voices])
+    order = np.lexsort(
+        [np.arange(len(pieces)) < uncut, pieces.last_turns, pieces.turns, pieces.voices]
+    )
+    return pieces if (np.diff(order) > 0).all() else pieces.take(order)

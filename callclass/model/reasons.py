@@ -15,6 +15,7 @@ from callclass.core.arrays import (
     Array,
     Floats,
     Ints,
+    argmax_in_groups,
     best_in_groups,
     pick,
     places_in_groups,
@@ -135,4 +136,4 @@ def reason_confidence(ranked: Ranking, junk: int | None) -> Floats:
 def _grouped(owners: Ints, labels: Ints, values: Floats) -> tuple[Ints, Ints]:
     """For each pair of owner and label, its entry of highest value; and each entry's pair."""
     groups = np.unique(owners * (labels.max(initial=0) + 1) + labels, return_inverse=True)[1]
-    return best_in_groups(groups, values, 1), groups
+    return argmax_in_groups(groups, values), groups

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 import numpy as np
 
 from callclass.classifiers.parameters import Value
-from callclass.core.arrays import Floats, best_in_groups
+from callclass.core.arrays import Floats, argmax_in_groups
 from callclass.core.stored import Between
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -66,9 +66,9 @@ class WholeCallReader(Predictor):
         """Each label of an answer quotes the caller's turn that speaks most for it."""
         finder, recipe = self.reader.finder, self.scorer.featuriser.recipe
         pieces = replace(finder.cutter, longest=1 << 40).pieces(calls, recipe)
-        pieces = pieces.take(np.flatnonzero(pieces.turns == pieces.last_turns))
+        pieces = pieces.take(np.flatnonzero(~pieces.is_pair))
         candidates = finder.weighed(pieces, finder.cues.features(pieces))
-        likeliest = pieces.voices[best_in_groups(pieces.rows, candidates.caller, 1)]
+        likeliest = pieces.voices[argmax_in_groups(pieces.rows, candidates.caller)]
         prior = np.where(
             pieces.voices == likeliest[pieces.rows], np.log(candidates.caller + 1e-30), -1e9
         )
@@ -77,7 +77,7 @@ class WholeCallReader(Predictor):
         support = self._support(calls, labels)[calls.segment_of(pieces.rows, pieces.turns)]
         for place in range(labels.shape[1]):
             others = np.delete(support, place, axis=1).max(axis=1, initial=0)
-            best = best_in_groups(pieces.rows, support[:, place] - others + prior, 1)
+            best = argmax_in_groups(pieces.rows, support[:, place] - others + prior)
             ranking.turns[:, place], ranking.quotes[:, place] = (
                 pieces.turns[best],
                 pieces.quotes(best),

@@ -123,8 +123,9 @@ def _speakers_and_texts(listed: str) -> Turns | None:
 
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
         turns = _turns_decoder()(listed)
-        speakers = [turn.speaker for turn in turns]
-        if all(map(role_of, set(speakers))) or "role" not in listed.casefold():
+        names: dict[str, str] = {}  # one string for each, which later steps find in the cache
+        speakers = [names.setdefault(turn.speaker, turn.speaker) for turn in turns]
+        if all(map(role_of, names)) or "role" not in listed.casefold():
             return speakers, [turn.text for turn in turns]
     return None
 
