@@ -2,8 +2,8 @@
 
     python benchmarks/long_calls.py CORPORA [--part NAME]... [--validate]
 
---validate scores calls held out of training, and never opens a test file. The part `size` takes
---against COMMAND, another release's callclass, and runs the two in turn.
+--validate scores calls held out of training, and never opens a test file. The part `race` needs jq
+and fasttext. `size` takes --against COMMAND, another release's callclass, and runs the two in turn.
 """
 
 import json
@@ -14,10 +14,18 @@ from pathlib import Path
 from statistics import fmean
 
 from inputs import write_lines
-from measure import cost_of, parser_of_parts, print_findings
+from measure import cost_of, costs_in_turn, output_of, parser_of_parts, print_findings
 from whole_calls import calibration_error, micro_f1, read
 
 import callclass
+
+RACE_CALLS, RACE_TURNS = 30_000, 3
+TEXT_OF_CALL = '[.turns[].text] | join(" ")'
+PEERS = {
+    "fastText on the text": "fasttext predict ft.bin calls.txt",
+    "On the caller's text": "fasttext predict ft.bin callers.txt",
+    "`jq` into fastText": f"jq -r '{TEXT_OF_CALL}' calls.jsonl | fasttext predict ft.bin -",
+}
 
 
 def first_request(call):
@@ -88,6 +96,33 @@ def every_reason(name, model, calls):
     }
 
 
+def varied_calls(calls, count, turns=None):
+    """Hardly two turns are alike, since each starts with a word drawn from all the calls'."""
+    chance = random.Random(0)
+    words = [word for call in calls for turn in call["turns"] for word in turn["text"].split()]
+    for call in chance.choices(calls, k=count):
+        some = (call["turns"] * turns)[:turns] if turns else call["turns"]
+        said = zip(some, chance.choices(words, k=len(some)), strict=True)
+        yield {**call, "turns": [{**t, "text": f"{word} {t['text']}"} for t, word in said]}
+
+
+def text_of(call, speaker=None):
+    said = (turn["text"] for turn in call["turns"] if speaker in (None, turn["speaker"]))
+    return " ".join(said).replace("\n", " ")
+
+
+def prepare_race(train, folder):
+    """The calls in each form, and a fastText model of the size that peers.py trains."""
+    calls = list(varied_calls(train, RACE_CALLS))
+    write_lines(folder / "calls.jsonl", map(json.dumps, calls))
+    write_lines(folder / "calls.txt", map(text_of, calls))
+    write_lines(folder / "callers.txt", (text_of(call, "caller") for call in calls))
+    labels = (c["label"] if isinstance(c["label"], str) else c["label"][0] for c in train)
+    write_lines(folder / "train.ft", map("__label__{} {}".format, labels, map(text_of, train)))
+    options = "-epoch 2 -lr 1.0 -wordNgrams 2 -bucket 200000 -dim 50 -thread 2 -verbose 0"
+    output_of(f"fasttext supervised -input train.ft -output ft {options}", folder)
+
+
 class Work:
     def __init__(self, folder, validate, against):
         self.folder, self.validate, self.against = folder, validate, against
@@ -127,19 +162,35 @@ class Work:
             percent(s == "caller" for s in sides),
         )
 
-    def size(self):
-        """No two calls are alike, since each turn starts with a word drawn from all the calls'."""
-        chance, train = random.Random(0), self.split("long-banking")[0]
-        words = [word for call in train for t in call["turns"] for word in t["text"].split()]
+    def race(self):
+        """Whole processes, in turn. A ratio is how many times as long the peer takes."""
+        examples = read(self.folder / "natcs-banking/examples.tsv")
+        with tempfile.TemporaryDirectory() as name:
+            scratch = Path(name)
+            callclass.train(examples, [row["label"] for row in examples]).save(scratch / "examples")
+            for corpus, models in (
+                ("long-banking", ["calls", "examples"]),
+                ("star-calls", ["calls"]),
+            ):
+                train = self.split(corpus)[0]
+                callclass.train(train, [call["label"] for call in train]).save(scratch / "calls")
+                prepare_race(train, scratch)
+                ours = [f"callclass predict -m {model} calls.jsonl" for model in models]
+                costs = costs_in_turn([*PEERS.values(), *ours], scratch, RACE_TURNS)
+                for model, cost in zip(models, costs[len(PEERS) :], strict=True):
+                    ratios = (f"{peer.wall / cost.wall:.2f}x" for peer in costs)
+                    yield {
+                        f"Label {RACE_CALLS:,} calls": f"{corpus}, by a model of {model}",
+                        "Seconds": f"{cost.wall:.2f}",
+                        "MB": f"{cost.megabytes:.0f}",
+                        **dict(zip(PEERS, ratios, strict=False)),
+                    }
 
-        def varied(turns):
-            said = zip(turns, chance.choices(words, k=len(turns)), strict=True)
-            return [{"speaker": t["speaker"], "text": f"{word} {t['text']}"} for t, word in said]
+    def size(self):
+        train = self.split("long-banking")[0]
 
         def lines(count, turns=None):
-            for call in chance.choices(train, k=count):
-                some = (call["turns"] * turns)[:turns] if turns else call["turns"]
-                yield json.dumps({"label": call["label"], "turns": varied(some)})
+            return map(json.dumps, varied_calls(train, count, turns))
 
         with tempfile.TemporaryDirectory() as scratch:
             for count in 10_000, 100_000:
@@ -157,7 +208,7 @@ class Work:
                     yield work, f"{cost.wall:.1f} s, {cost.megabytes:.0f} MB"
 
 
-PARTS = ("labelled", "examples", "speakers", "size")
+PARTS = ("labelled", "examples", "speakers", "race", "size")
 
 
 def main():

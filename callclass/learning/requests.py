@@ -12,6 +12,7 @@ from callclass.core.arrays import (
     Ints,
     lengths_of,
     offsets_of,
+    owners,
     run_blocks,
     run_lengths,
 )
@@ -89,8 +90,9 @@ class Heard:
     def routine_penalty(self, found: Candidates) -> Floats:
         """In log odds, by the mean share of other callers who say each of a piece's word pairs."""
         features, rows = self.features, self.pieces.rows
-        pieces, calls = features.turn_of_key[features.word_count :], rows[-1] + 1
-        pairs = np.unique(features.keys[features.word_count :], return_inverse=True)[1]
+        terms = features.terms
+        pieces, calls = owners(terms.pair_offsets), rows[-1] + 1
+        pairs = np.unique(terms.keys[len(terms.tokens.words) :], return_inverse=True)[1]
         uses = np.unique((pairs * calls + rows[pieces])[found.caller[pieces] > 0.5]) // calls
         shares = (np.bincount(uses, minlength=len(pairs)) - 1).clip(0) / (calls + SPARE_CALLS)
         sums, counts = (np.bincount(pieces, part, len(rows)) for part in (shares[pairs], None))
@@ -261,7 +263,7 @@ def _recur(heard: Heard) -> Bools:
     """Whether each piece is a sentence that is said in three calls or more."""
     features, rows = heard.features, heard.pieces.rows
     texts = np.zeros(len(rows), dtype=np.uint64)
-    np.add.at(texts, features.turn_of_key, scrambled(features.keys))
+    np.add.at(texts, features.turn_of_key, scrambled(features.terms.entries()[1]))
     numbers = np.unique(texts, return_inverse=True)[1]
     calls_with = np.bincount(np.unique(numbers * (rows[-1] + 1) + rows) // (rows[-1] + 1))
     is_sentence = np.bincount(features.turn_of_key, minlength=len(rows)) >= SENTENCE_TERMS

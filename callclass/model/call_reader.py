@@ -17,6 +17,7 @@ from callclass.model.decisions import ACCEPTED, REJECTED
 from callclass.model.finder import Candidates, RequestFinder
 from callclass.model.head import ENOUGH_TO_CHECK
 from callclass.model.logistic import Platt
+from callclass.model.pieces import blocks_to_cut
 from callclass.model.predictor import Predictor, Query, Scorer
 from callclass.model.ranking import NO_LABEL, Ranking
 from callclass.model.reasons import Reasons
@@ -44,12 +45,11 @@ class CallReader(Predictor):
 
     def rank(self, calls: Calls, query: Query) -> Ranking:
         is_call = self.finder.cutter.is_call(calls)
-        if (self.gives_lists or query.all_reasons) and not self.inner.is_multi_label:
-            return self._rank_calls(calls, query, is_call)
-        if not is_call.any():
+        makes_lists = (self.gives_lists or query.all_reasons) and not self.inner.is_multi_label
+        if not (makes_lists or is_call.any()):
             return self.inner.rank(calls, query)
-        if is_call.all():
-            return self._rank_calls(calls, query, is_call)
+        if makes_lists or is_call.all():
+            return Ranking.joined([self._rank_calls(part, query) for part in blocks_to_cut(calls)])
         plain, whole = np.flatnonzero(~is_call), np.flatnonzero(is_call)
         parts = [self.rank(calls.take(rows), query) for rows in (plain, whole)]
         return Ranking.joined(parts).take(np.argsort(np.append(plain, whole)))
@@ -153,8 +153,8 @@ class CallReader(Predictor):
         """Where its ceiling is lower, the pieces' confidences would be pressed together."""
         return self.inner.with_scorers(Scorer.uncapped)
 
-    def _rank_calls(self, calls: Calls, query: Query, is_call: Bools) -> Ranking:
-        reasons = self.reasons(calls, query)
+    def _rank_calls(self, calls: Calls, query: Query) -> Ranking:
+        reasons, is_call = self.reasons(calls, query), self.finder.cutter.is_call(calls)
         ranking = self.answers(reasons, query, is_call)
         if len(empty := np.flatnonzero(is_call & (ranking.labels[:, 0] == NO_LABEL))):
             # A call with no request has only routine words, which the classifier never met.

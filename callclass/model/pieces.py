@@ -1,13 +1,24 @@
 """Cut calls into the pieces that may each state a request: turns, sentences and stretches."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import Array, Bools, Floats, Ints, lengths_of
+from callclass.core.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    lengths_of,
+    offsets_of,
+    pick,
+    run_blocks,
+    run_lengths,
+)
 from callclass.core.stored import Between
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.text.recipe import Recipe
@@ -18,9 +29,12 @@ USUAL_LENGTH = 60.0  # of a request, where training has only long texts
 STRETCH = 1.1  # times the usual length
 MOST_STRETCHES = 4000  # in one sentence
 OVERLAP = 3  # how many stretches hold each word
+_TURNS_AT_ONCE = 50_000
+_CHARACTERS_A_TURN = 10  # of a long text, which take as much memory once it is cut
 _WORD = re.compile(r"\s*\S{1,12}")  # scripts without spaces are cut anywhere
-_FULL_STOPS = ".?!。؟？！"
-_SENTENCE_END = re.compile(rf"(?<=[{_FULL_STOPS}])\s+|\n+")
+_STOPS, _WIDE_STOPS = ".?!؟", "。？！"  # the wide ones need no space after them
+_FULL_STOPS = _STOPS + _WIDE_STOPS
+_SENTENCE = re.compile(rf"(?=\S)(?:[^{_FULL_STOPS}\n]++|[{_STOPS}](?!\s))*+[{_FULL_STOPS}]*")
 
 
 @dataclass(frozen=True)
@@ -93,9 +107,7 @@ class Cutter:
 
     def is_call(self, calls: Calls) -> Bools:
         """Whether each row is more than one utterance."""
-        if calls.has_turns.all():
-            return calls.has_turns
-        return calls.has_turns | (lengths_of(calls.texts) > self.longest)
+        return calls.has_turns | (_lengths_of_texts(calls) > self.longest)
 
     def pieces(self, calls: Calls, recipe: Recipe) -> Pieces:
         """Each turn that may be the caller's, each row with no turns, and parts of long ones."""
@@ -164,7 +176,7 @@ class Cutter:
         Each has the step from the last stretch's number to its own, or 0 if it is a sentence.
         """
         parts: dict[str, int] = {}
-        for sentence in filter(str.strip, _SENTENCE_END.split(text)):
+        for sentence in _SENTENCE.findall(text):
             if len(sentence) <= self.longest:
                 parts[sentence] = 0
             else:
@@ -178,6 +190,24 @@ class Cutter:
         cuts = np.unique(ends[ends.searchsorted(np.arange(0, ends[-1], size / OVERLAP))]).tolist()
         stops = [*cuts[OVERLAP:], len(text)]
         return [text[start:stop].strip() for start, stop in zip(cuts, stops, strict=False)]
+
+
+def blocks_to_cut(calls: Calls) -> Iterable[Calls]:
+    """Some rows at a time, so that their pieces take little memory. There is always one."""
+    sizes = run_lengths(calls.offsets) + _lengths_of_texts(calls) // _CHARACTERS_A_TURN
+    blocks = list(run_blocks(offsets_of(sizes), _TURNS_AT_ONCE))
+    if len(blocks) == 1:
+        return [calls]
+    return (calls.take(np.arange(block.start, block.stop)) for block in blocks)
+
+
+def _lengths_of_texts(calls: Calls) -> Ints:
+    """That of each row which has no turns, or 0."""
+    if not calls.has_turns.any():
+        return lengths_of(calls.texts)
+    lengths, rows = np.zeros(len(calls), dtype=np.int64), np.flatnonzero(~calls.has_turns)
+    lengths[rows] = lengths_of(pick(calls.segments.strings, calls.offsets[rows]))
+    return lengths
 
 
 def _unordered(said: Calls, rows: Ints, speakers: Ints, turns: Ints) -> Pieces:

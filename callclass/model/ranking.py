@@ -139,7 +139,7 @@ class Ranking:
     def quoted(self, calls: Calls) -> list[Any]:
         quotes = self.quotes.copy()
         rows, places = np.nonzero(np.equal(quotes, np.array(None)))
-        quotes[rows, places] = np.array(calls.texts, dtype=object).take(rows)
+        quotes[rows, places] = np.array(calls.take(rows).texts, dtype=object)
         return self.by_row(quotes)
 
     def by_row(self, table: Array) -> list[Any]:

@@ -6,14 +6,21 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import Bools, Floats, Ints, Keys, Sparse, owners, run_lengths, run_sums
+from callclass.core.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    run_lengths,
+    run_sums,
+)
 from callclass.core.hashing import KeyIndex, sequence_keys
 from callclass.core.stored import Between
 from callclass.features.bag_keys import word_keys
 from callclass.model.pieces import Pieces
+from callclass.model.turn_terms import TurnTerms
 from callclass.text.digits import has_long_number
 from callclass.text.private_words import DIGITS_OF_WORD
-from callclass.text.terms import Terms
 from callclass.text.tokeniser import spaceless
 from callclass.text.tokens import Tokens
 
@@ -37,25 +44,11 @@ class TurnFeatures:
     of_request: Floats
     # Whether it has a request cue and an agent's cue, is a question, and opens the call.
     of_role: Floats
-    keys: Keys  # a hash of each word and pair
-    turn_of_key: Ints
-    word_count: int  # the keys after these are pairs
+    terms: TurnTerms
 
-    def term_values(self) -> Floats:
-        """For each turn, the value of each of its terms, so that all turns have length 1."""
-        counts = np.bincount(self.turn_of_key, minlength=len(self.of_role))
-        values: Floats = 1 / np.sqrt(counts.clip(1))
-        return values
-
-    @cached_property
-    def term_matrix(self) -> tuple[Keys, Sparse]:
-        """For training: the terms that are said more than once, and turns x those."""
-        from scipy.sparse import csr_array
-
-        keys, columns, uses = np.unique(self.keys, return_inverse=True, return_counts=True)
-        entries = self.term_values()[self.turn_of_key], (self.turn_of_key, columns)
-        matrix: Sparse = csr_array(entries, shape=(len(self.of_role), len(keys)))
-        return keys[uses > 1], matrix[:, np.flatnonzero(uses > 1)]
+    @property
+    def turn_of_key(self) -> Ints:
+        return self.terms.entries()[0]
 
 
 @dataclass(frozen=True)
@@ -72,46 +65,44 @@ class Cues:
     def features(self, pieces: Pieces) -> TurnFeatures:
         words = pieces.calls.segments.words_of_strings()
         tokens = Tokens(words.words, words.ids, words.offsets[pieces.calls.offsets])
-        terms = Terms.of(tokens, 2, extras=True)
-        hashes = word_keys(terms.words).view(np.int64)
-        keys = np.concatenate([sequence_keys(hashes[part.ids]) for part in terms.ngrams[:2]])
-        turn_of_key = np.concatenate([owners(part.offsets) for part in terms.ngrams[:2]])
-        index, kinds = self._index
-        found = index.find(keys)
-        has = np.zeros((4, len(pieces)), dtype=np.bool_)
-        has[kinds[found[found >= 0]], turn_of_key[found >= 0]] = True
-        request, routine, agent, asks = has
-        # In a script without spaces, a token is only part of a word.
-        sizes = run_sums((1 - spaceless(tokens.words) / 2)[tokens.ids], tokens.offsets)
-        length = np.log(sizes.clip(self.fewest_words, self.most_words) / self.usual_words)
+        terms, (index, bit_of_cue) = TurnTerms.of(tokens), self._index
+        bits = terms.reduced(np.bitwise_or, bit_of_cue.take(index.find(terms.keys) + 1))
+        request, routine, agent, asks = (bits & (1 << kind) > 0 for kind in range(4))
+        word_counts = _word_counts(tokens).clip(self.fewest_words, self.most_words)
+        length = np.log(word_counts / self.usual_words)
         others = routine & ~request, self._have_numbers(tokens) & ~request
         return TurnFeatures(
             np.column_stack([np.ones(len(pieces)), length, request, *others]),
             1.0 * np.column_stack([request & ~agent, agent, asks, pieces.turns == 1]),
-            keys,
-            turn_of_key,
-            len(tokens.ids),
+            terms,
         )
 
     def _have_numbers(self, tokens: Tokens) -> Bools:
-        """Whether each row has three digits in a run of words, or four in one word."""
-        spoken = set(self.digits)
-        digits = [
-            3
-            if not word.isalpha() and has_long_number(word)
-            else word in spoken or word.isdecimal()
-            for word in tokens.words
-        ]
-        counts = np.array(digits, dtype=np.int8)[tokens.ids]
-        rows = np.arange(len(tokens)).repeat(run_lengths(tokens.offsets))
-        is_run = counts == 3
-        is_run[2:] |= (counts[:-2] * counts[1:-1] * counts[2:] > 0) & (rows[:-2] == rows[2:])
-        return np.bincount(rows[is_run], minlength=len(tokens)) > 0
+        """Whether each row has three digits or numbers in a run, or a long number in one word."""
+        words, spoken = tokens.words, set(self.digits)
+        is_long = [not word.isalpha() and bool(has_long_number(word)) for word in words]
+        is_short = [word in spoken or word.isdecimal() for word in words]
+        kinds = np.maximum(2 * np.array(is_long, np.int8), np.array(is_short, np.int8))
+        kinds = kinds.take(tokens.ids)
+        places = np.flatnonzero(kinds)
+        rows = tokens.offsets.searchsorted(places, side="right") - 1
+        ends_a_number = kinds[places] == 2
+        ends_a_number[2:] |= (places[2:] - places[:-2] == 2) & (rows[2:] == rows[:-2])
+        return np.bincount(rows[ends_a_number], minlength=len(tokens)) > 0
 
     @cached_property
     def _index(self) -> tuple[KeyIndex, Ints]:
-        """The cues' keys, and the kind of each."""
+        """The cues' keys; and after a 0 for other terms, a bit for the kind of each."""
         kinds = self.request, self.routine, self.agent, ["?"]
         words = (phrase.split() or [""] for phrases in kinds for phrase in phrases)
         keys = [sequence_keys(word_keys(phrase).view(np.int64)[:, None]) for phrase in words]
-        return KeyIndex(np.concatenate(keys)), np.arange(4).repeat(list(map(len, kinds)))
+        bits = np.array([0, 1, 2, 4, 8], dtype=np.uint8).repeat([1, *map(len, kinds)])
+        return KeyIndex(np.concatenate(keys)), bits
+
+
+def _word_counts(tokens: Tokens) -> Array:
+    """In a script without spaces, a token is about half of a word."""
+    counts: Array = run_lengths(tokens.offsets)
+    if (is_character := spaceless(tokens.words)).any():
+        counts = counts - run_sums(is_character.take(tokens.ids) / 2, tokens.offsets)
+    return counts

@@ -30,15 +30,14 @@ class TurnModel:
         # Not a BLAS product, which can round a turn by its place in the batch.
         log_odds: Floats = np.einsum("ij,j->i", columns, self.weights[: columns.shape[1]])
         if len(self.keys):
-            weights = np.append(self.term_weights, 0)[self._index.find(features.keys)]
-            sums = np.bincount(features.turn_of_key, weights, len(columns))
-            log_odds += sums * features.term_values()
+            terms = features.terms
+            weights = np.append(0, self.term_weights).take(self._index.find(terms.keys) + 1)
+            log_odds += terms.reduced(np.add, weights) * terms.scales
         return log_odds
 
     def knows(self, features: TurnFeatures) -> Bools:
         """Whether each turn has a term with a weight."""
-        turns = features.turn_of_key[self._index.find(features.keys) >= 0]
-        return np.bincount(turns, minlength=len(features.of_role)) > 0
+        return features.terms.reduced(np.logical_or, self._index.find(features.terms.keys) >= 0)
 
     def fitted(
         self, columns: Floats, features: TurnFeatures, targets: Floats, weights: Floats
@@ -46,7 +45,7 @@ class TurnModel:
         """By logistic regression on soft targets, with this model as the prior."""
         from scipy.sparse import csr_array, hstack
 
-        keys, terms = features.term_matrix
+        keys, terms = features.terms.matrix
         rows, width = np.flatnonzero(weights > 0.01), columns.shape[1]
         matrix = csr_array(hstack([csr_array(columns), terms], format="csr"))[rows]
         penalties = np.repeat([FEATURE_PENALTY, TERM_PENALTY], [width, len(keys)])

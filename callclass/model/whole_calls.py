@@ -17,6 +17,7 @@ from callclass.data.calls import Calls
 from callclass.data.labels import Labels
 from callclass.model.call_reader import CallReader, rejecting
 from callclass.model.finder import RequestFinder, Requests
+from callclass.model.pieces import blocks_to_cut
 from callclass.model.predictor import Predictor, Query, Scorer
 from callclass.model.ranking import NO_LABEL, Ranking
 
@@ -32,10 +33,7 @@ class WholeCallReader(Predictor):
     def rank(self, calls: Calls, query: Query) -> Ranking:
         if query.all_reasons and not self.is_multi_label:
             return self.reader.rank(calls, query)
-        ranking = self.reader.inner.rank(calls, query).among(query.among)
-        if not len(rows := np.flatnonzero(calls.has_turns)):
-            return ranking
-        return ranking.with_rows(rows, self._located(calls.take(rows), ranking.take(rows)))
+        return Ranking.joined([self._rank_block(part, query) for part in blocks_to_cut(calls)])
 
     def explain(self, calls: Calls, ranking: Ranking) -> list[str]:
         return self.reader.inner.explain(calls, ranking)
@@ -61,6 +59,14 @@ class WholeCallReader(Predictor):
     @property
     def is_multi_label(self) -> bool:
         return self.reader.is_multi_label
+
+    def _rank_block(self, calls: Calls, query: Query) -> Ranking:
+        ranking = self.reader.inner.rank(calls, query).among(query.among)
+        if not len(rows := np.flatnonzero(calls.has_turns)):
+            return ranking
+        if len(rows) == len(calls):
+            return self._located(calls, ranking)
+        return ranking.with_rows(rows, self._located(calls.take(rows), ranking.take(rows)))
 
     def _located(self, calls: Calls, ranking: Ranking) -> Ranking:
         """Each label of an answer quotes the caller's turn that speaks most for it."""

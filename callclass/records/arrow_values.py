@@ -50,11 +50,17 @@ def values_in(column: pa.Array) -> list[Any]:
     """As if they had been read from JSON."""
     column = simplified(column)
     if types.is_nested(column.type):
-        return list(column.to_pylist(maps_as_pydicts="lossy"))
+        # The option makes the library five times as slow.
+        return list(column.to_pylist(maps_as_pydicts="lossy" if _has_map(column.type) else None))
     values: list[Any] = column.to_pylist()
     if column.type == pa.string() or set(map(type, values)) <= {str, int, float, bool, type(None)}:
         return values
     return [None if value is None else _text(value) for value in values]
+
+
+def _has_map(kind: pa.DataType) -> bool:
+    inner = (kind.field(place).type for place in range(kind.num_fields))
+    return types.is_map(kind) or any(map(_has_map, inner))
 
 
 def _text(value: object) -> str:

@@ -25,9 +25,11 @@ _NO_OBJECT = 'not a JSON object; write each call as {"text": "..."}'
 def whole_objects(text: str) -> int:
     """How many characters hold only finished objects."""
     lines = whole_lines(text)
-    before, _, last = lines.rstrip().rpartition("\n")
+    start = lines.rfind("\n", 0, -1) + 1
     # Only between records can one line close an object and the next open one.
-    if (not before or before.endswith(("}", "}\r"))) and _is_one_object(last):
+    if (not start or lines.endswith(("}\n", "}\r\n"), 0, start)) and _is_one_object(
+        lines[start:].rstrip()
+    ):
         return len(lines)
     return max((end for _, end, _ in _scan(text, ended=False)), default=0)
 
@@ -42,7 +44,9 @@ def split_objects(
     """
     text = with_line_feeds(text)
     if not (as_text or _MINUS_ZERO.search(text)):
-        records = list(map(str.strip, text.removesuffix("\n").split("\n")))
+        records = list(map(str.strip, text.split("\n")))
+        if text.endswith("\n"):
+            records.pop()
         if objects := _one_a_line(records, undecoded):
             return records, range(first_line, first_line + len(records)), objects
     records, lines, objects, line, counted = [], [], [], first_line, 0

@@ -68,7 +68,7 @@ class Terms:
         """
         extras = extras and longest > 1
         ngrams = [
-            _edged_pairs(tokens)
+            edged_pairs(tokens)
             if extras and length == 2
             else _windows(tokens.ids, tokens.offsets, length)
             for length in range(1, longest + 1)
@@ -142,7 +142,7 @@ def _windows(ids: Ints, offsets: Ints, length: int) -> NGrams:
     return counted_once(columns, offsets_of(np.maximum(np.diff(offsets) - length + 1, 0)))
 
 
-def _edged_pairs(tokens: Tokens) -> NGrams:
+def edged_pairs(tokens: Tokens) -> NGrams:
     lengths = run_lengths(tokens.offsets)
     offsets = offsets_of(lengths + (lengths > 0))
     # A word ends the pair at its place in the row, and starts the next.
