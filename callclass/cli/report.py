@@ -41,7 +41,7 @@ def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> N
     line.
     """
     from callclass.cli.predictions import by_reason, outcomes_of, prediction_fields
-    from callclass.cli.report_traffic import quotable, traffic_part
+    from callclass.cli.report_parts import quotable, traffic_part
     from callclass.core.arrays import pick
     from callclass.figures.page import page, tag
     from callclass.figures.report import scored_sections
@@ -61,7 +61,8 @@ def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> N
     )
     if not len(table):
         raise CallclassError(f"{table.name}: there are no rows to report on")
-    texts = quotable(table, source)
+    traffic = replace(table, fields=by_reason(table.fields))
+    texts = quotable(traffic, source)
     # Only the files' own names: the page may be passed round.
     files = ", ".join(Path(path).name for path in source.paths[:3] if path != STANDARD)
     origin = f" in {files}{' and others' * (len(source.paths) > 3)}" if files else ""
@@ -72,13 +73,11 @@ def report(source: Source, periods: Periods, sink: Sink, title: str | None) -> N
         labelled = len(rows)
         lead = f"The model's labels against the true ones, for {counted(labelled, 'call')}{origin}."
         sections += [tag("p", lead), *scored_sections(outcomes, pick(texts, rows))]
-    table = replace(table, fields=by_reason(table.fields))
-    keys = table.fields["period"]
-    placed = periods.placed(list(dict.fromkeys(keys)), table.name)
+    placed = periods.placed(list(dict.fromkeys(table.fields["period"])), table.name)
     if len(placed.periods) > 1:
-        sections = traffic_part(table, texts, placed, source, origin) + sections
+        sections = traffic_part(traffic, texts, placed, source, origin) + sections
     elif labelled < len(table):
-        sections += traffic_part(table, texts, placed, source, origin)
+        sections += traffic_part(traffic, texts, placed, source, origin)
     is_test = labelled and len(placed.periods) == 1
     title = title or ("Call routing: how well it does" if is_test else "Call reasons")
     sink.write(page(title, *sections))

@@ -11,6 +11,7 @@ from callclass.core.feedback import counted
 from callclass.data.calls import Calls
 from callclass.data.label_column import parse_labels
 from callclass.data.quotes import hidden_quotes
+from callclass.data.texts import with_changes
 from callclass.evaluation.traffic import NewGroup, Tally
 from callclass.evaluation.trends import Trends
 from callclass.figures.changes import changes_section, groups_section, lines_section
@@ -35,15 +36,20 @@ def quotable(table: Table, source: Source) -> list[str]:
         texts = [callers_words(text) if text in tagged else text for text in texts]
     quotes = [" ".join(all_labels(cell)) for cell in table.fields.get("quote", [])]
     texts = first_filled([column for column in (quotes, texts) if column])
-    if not (tagged or quotes or "turns" in table.fields):
-        return hidden(texts)
-    return hidden_quotes(texts, _calls_at(table, source, np.arange(len(table))))
+    if tagged or table.fields.keys() & {"turns", "spare turns"}:
+        # Searching a whole call takes time, and an accepted one is quoted only as a mistake.
+        accepted, rows = decided(table, "accept"), np.arange(len(table))
+        if accepted is not None and not any(table.fields.get("label", [])):
+            rows = rows[~accepted]
+        shown = hidden_quotes(pick(texts, rows), _calls_at(table, source, rows))
+        texts = with_changes(texts, rows, shown)
+    return hidden(texts)
 
 
 def _calls_at(table: Table, source: Source, rows: Ints) -> Calls:
     roles = table.fields.keys() & {"text", "turns", "spare turns"}
     fields = {role: pick(table.fields[role], rows) for role in roles}
-    return Piped.of(fields or {"text": [""] * len(rows)}, table.name, source).calls
+    return Piped.of(fields, table.name, source).calls
 
 
 def traffic_part(
