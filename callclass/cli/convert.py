@@ -1,10 +1,9 @@
 from dataclasses import replace
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import click
 
-from callclass.cli.options import Command, examples, reads, stacked, writes
+from callclass.cli.options import examples, reads, stacked, writes
 from callclass.cli.paths import FILE
 from callclass.core.errors import UsageError
 from callclass.core.feedback import track
@@ -67,7 +66,7 @@ transcript_options = stacked(
     help="The Label Studio choices that hold the label, if there are several. May be repeated.",
 )
 @writes
-@reads(parts=False)
+@reads(parts=False, prefix=False)  # other commands could not find its columns under other names
 def convert(
     source: Source, destination: Destination, tables: tuple[str, ...], **layout: Any
 ) -> None:
@@ -85,12 +84,11 @@ def convert(
 
     if len(tables) > 1:
         raise UsageError("--join takes one table; pipe the result into another convert --join")
-    join, table = next(iter(tables), None), None
-    if join:
-        table = Join(replace(source.side_file(join), sheet=source.sheet), layout["call_column"])
-    options = Layout(**layout)
-    converter, writer = Converter(source, options, table), RecordWriter(destination)
-    excluded = [destination.sink.path, join, click.get_current_context().params["bad_rows"]]
+    options, join = Layout(**layout), None
+    if tables:
+        join = Join(replace(source.side_file(tables[0]), sheet=source.sheet), options.call_column)
+    converter, writer = Converter(source, options, join), RecordWriter(destination)
+    excluded = [destination.sink.path, *tables, click.get_current_context().params["bad_rows"]]
     paths = transcripts_in(source, options, list(filter(None, excluded)), converter.set_aside)
     for path in paths if destination.sink.is_terminal() else track(paths, "files"):
         for number, record in enumerate(converter.records(path)):
@@ -100,8 +98,3 @@ def convert(
     converter.refuse_unused_options()
     converter.finish()
     writer.close()
-
-
-# Other commands could not find its columns under other names, so it takes no --prefix.
-convert.params = [option for option in convert.params if option.name != "prefix"]
-convert.callback = partial(cast(Command, convert.callback), prefix="")

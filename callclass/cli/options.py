@@ -88,13 +88,21 @@ _FLAGS_OPTION = click.option(
     metavar="A,B",
     help="Columns of 0 and 1, each named for a label. A * matches any letters.",
 )
+_PREFIX_OPTION = click.option(
+    "--prefix", metavar="TEXT", help="Put this before the names of the columns that callclass adds."
+)
 _SEPARATOR_OPTION = click.option(
     "--label-separator", metavar="TEXT", help="What separates several labels in one cell."
 )
 
 
 def reads(
-    *, text: bool = True, label: bool = False, parts: bool = True, lists_by_call: bool = True
+    *,
+    text: bool = True,
+    label: bool = False,
+    parts: bool = True,
+    lists_by_call: bool = True,
+    prefix: bool = True,
 ) -> Decorator:
     """Input files and their options, as `source`. Put it below `writes`."""
     options = [
@@ -123,13 +131,7 @@ def reads(
         *_PART_OPTIONS * (text and parts),
         *[_column_option("label", "A name"), _FLAGS_OPTION, _SEPARATOR_OPTION] * label,
         *[_CALL_OPTION] * (label and lists_by_call),
-        click.option(
-            "--prefix",
-            default="",
-            show_default=False,
-            metavar="TEXT",
-            help="Put this before the names of the columns that callclass adds.",
-        ),
+        *[_PREFIX_OPTION] * prefix,
         click.option(
             "--bad-rows",
             type=OUTPUT_FILE,
@@ -153,7 +155,7 @@ def reads(
                     [name.strip() for name in columns.split(",")] if columns else (),
                     given.pop("text_column", ()),
                     given.pop("label_column", ()),
-                    given.pop("prefix"),
+                    given.pop("prefix", None) or "",
                     bad_rows,
                     Parts(*(given.pop(name, usual) for name, usual in vars(Parts()).items())),
                     given.pop("label_separator", None),

@@ -22,9 +22,8 @@ def simplified(column: pa.Array) -> pa.Array:
         column = column.dictionary_decode()
     elif types.is_float32(kind):  # or 0.1 would be 0.10000000149
         return column.cast(pa.string()).cast(pa.float64())
-    column = (
-        column if (simple := _simple_type(kind)) == column.type else column.cast(simple, safe=False)
-    )
+    if (simple := _simple_type(kind)) != column.type:
+        column = column.cast(simple, safe=False)
     if types.is_timestamp(kind) or types.is_time(kind):
         return pc.replace_substring_regex(column, r"\.0+([Z+-]|$)", r"\1")
     return column

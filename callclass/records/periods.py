@@ -1,26 +1,25 @@
 """Which period each row belongs to: its file, a column's value, or a date's day, week or month."""
 
-import re
 from calendar import monthrange
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
+from statistics import median
 from typing import Any
 
 from callclass.core.errors import CallclassError, UsageError
-from callclass.core.feedback import note
 from callclass.core.files import input_name
 from callclass.records.batch import Batch
 from callclass.records.dates import Dates, hour_of
 from callclass.records.fields import NO_LABEL, Field
 from callclass.records.json_text import scalar_text
-from callclass.records.unfinished import stops_early
+from callclass.records.period_names import in_order, short_names
 
 MAX_PERIODS = 5000
-_DAY_HOURS = 24
-_NUMBER = re.compile(r"(\d{1,18})")
+_DAY_HOURS, _WEEK, _WEEKS_COMPARED = 24, 7, 4
+# Fewer calls may be missing by chance, and a smaller part of a period changes nothing.
+_LEAST_CALLS, _LEAST_SHARE = 5, 0.02
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,9 @@ class Periods:
         """From all the keys, in order of appearance."""
         if self._dates:
             return self._on_calendar(self._dates.days(origin), keys, origin)
-        ordered = _in_order(keys) if self._column else list(dict.fromkeys([*self._files, *keys]))
+        ordered = in_order(keys) if self._column else list(dict.fromkeys([*self._files, *keys]))
         places: dict[Hashable, int] = {key: place for place, key in enumerate(ordered)}
-        return Placed(ordered if self._column else _short_names(ordered), places)
+        return Placed(ordered if self._column else short_names(ordered), places)
 
     def _on_calendar(self, days: list[date], keys: Sequence[int], origin: str) -> Placed:
         first, last = min(days[key] for key in keys), max(days[key] for key in keys)
@@ -116,11 +115,13 @@ class Periods:
             by_hour[(days[key] - first).days][hour] += count
             calls[places[key]] += count
         unfinished = set()
-        if stops_early([day[::-1] for day in by_hour[::-1]], (first - starts[0]).days, calls[0]):
+        if _stops_early([day[::-1] for day in by_hour[::-1]], (first - starts[0]).days, calls[0]):
             unfinished.add(0)
         is_under_way = 0 < self._expected_until < last.toordinal()  # with calls on `as_of` itself
         if end > self._expected_until and (
-            is_under_way or not calls[-1] or stops_early(by_hour, end - last.toordinal(), calls[-1])
+            is_under_way
+            or not calls[-1]
+            or _stops_early(by_hour, end - last.toordinal(), calls[-1])
         ):
             unfinished.add(len(starts) - 1)
         return Placed(
@@ -157,45 +158,19 @@ class Periods:
         return name
 
 
-def _in_order(names: Sequence[str]) -> list[str]:
-    """By their numbers if those tell the order, as in week 9 or 2026-03. Else as they came."""
-    parts = {name: _NUMBER.split(name) for name in names}
-    is_alike = len({tuple(pieces[::2]) for pieces in parts.values()}) == 1
-    if is_alike and all(len(pieces) <= 3 or len(pieces[1]) == 4 for pieces in parts.values()):
-        numbers = {name: list(map(int, parts[name][1::2])) for name in names}
-        ordered = sorted(names, key=numbers.__getitem__)
-        if any(len(found) != 1 for found in numbers.values()):
-            return ordered
-        first = _first_in_cycle([numbers[name][0] for name in names])
-        if first:
-            note(f"taking {ordered[0]!r} to come after {ordered[-1]!r}, as in a new year or month")
-        return ordered[first:] + ordered[:first]
-    if len(names) > 1:
-        note(
-            f"taking the periods as they come, from {names[0]!r} to {names[-1]!r}; if they are"
-            " dates, give `period`"
-        )
-    return list(names)
+def _stops_early(days: Sequence[Sequence[int]], days_left: int, calls: int) -> bool:
+    """Whether the last period, with `calls` so far and `days_left`, lacks calls that others have.
 
+    The calendar cannot say: a week that stops on Friday is whole where the lines close at weekends.
+    `days` has the calls in each hour of each day. To ask about the first period, reverse time.
+    """
+    last = len(days) - 1
+    last_hour = max(hour for hour, count in enumerate(days[last]) if count)
 
-def _first_in_cycle(numbers: list[int]) -> int:
-    """The rank of the earliest. Not 0 where a count of weeks, days or months starts again."""
-    ordered = sorted(numbers)
-    highest = ordered[-1]
-    if numbers == ordered or not 12 <= highest <= 53:
-        return 0
-    first = ordered.index(numbers[0])
-    if numbers == ordered[first:] + ordered[:first] and 2 * ordered[0] < highest:
-        return first
-    # In any other order, such as the newest first, a long gap shows where the start is.
-    gap, first = max((ordered[at] - ordered[at - 1], at) for at in range(1, len(ordered)))
-    return first if 2 * gap > highest and highest in (12, 52, 53) else 0
+    def usual_calls(day: int, first_hour: int) -> float:
+        alike = range(day % _WEEK, last, _WEEK)[-_WEEKS_COMPARED:] or range(last)
+        return median([sum(days[other][first_hour:]) for other in alike] or [0])
 
-
-def _short_names(paths: Sequence[str]) -> list[str]:
-    """With only as many folders as tell them apart: a report may be passed round."""
-    parts = [Path(path).parts for path in paths]
-    for kept in range(1, max(map(len, parts)) + 1):
-        if len(set(names := [str(Path(*path[-kept:])) for path in parts])) == len(paths):
-            return names
-    return list(paths)
+    missing = usual_calls(last, last_hour + 1)
+    missing += sum(usual_calls(last + ahead, 0) for ahead in range(1, days_left + 1))
+    return missing >= max(_LEAST_CALLS, _LEAST_SHARE * (calls + missing))

@@ -28,6 +28,7 @@ from callclass.records.workbook import SIGNATURES, sheet_as_csv
 
 # Each chunk has a fixed cost, so one of long rows takes in several blocks.
 _FEWEST_ROWS, _MOST_BLOCKS = 2000, 4
+_LEAST_SCANNED = 1 << 16  # characters
 
 
 @dataclass(frozen=True)
@@ -154,9 +155,10 @@ class _Chunker:
             for block in blocks:
                 unscanned.append(block or "")
                 ended, paused, size = block == "", block is None, size + len(block or "")
-                # A long record is not scanned again for every block, but only as it doubles.
+                # A long record is scanned only as it doubles, and a short file only at its end.
                 least = min(_FEWEST_ROWS * self._line_size, _MOST_BLOCKS * len(block or "") - 1)
-                if ended or paused or size > min(max(2 * scanned, least), self._size_limit(parser)):
+                due = min(max(2 * scanned, least, _LEAST_SCANNED), self._size_limit(parser))
+                if ended or paused or size > due:
                     self._text, unscanned = "".join([self._text, *unscanned]), []
                     self._refuse_oversized_line(parser)
                     if parser := parser or self._read_header(ended):

@@ -50,11 +50,11 @@ def _words(items: list[Record], speakers: Mapping[str, str], channel: Any = None
     words: list[Turn] = []
     for item in items:
         text, start = item["alternatives"][0]["content"], item.get("start_time")
-        if item.get("type") != "punctuation":
+        if item.get("type") == "punctuation":
+            punctuate(words, text)
+        else:
             speaker = channel or item.get("speaker_label") or speakers.get(start or "")
             words.append(turn(speaker, text, seconds(start), seconds(item.get("end_time"))))
-        else:
-            punctuate(words, text)
     return words
 
 

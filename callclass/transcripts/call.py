@@ -24,6 +24,15 @@ class DamagedError(Exception):
         self.line = line
 
 
+# What the readers raise where a value is missing, or is of another kind than its maker writes.
+LAYOUT_ERRORS = (LookupError, TypeError, AttributeError, ValueError, RecursionError, OverflowError)
+
+
+def layout_problem(format: str, error: Exception) -> str:
+    fault = f"it lacks {error}" if isinstance(error, KeyError) else "a value is of the wrong kind"
+    return f"not laid out as {format} is ({fault}); check --from, or give --turns"
+
+
 class Turn(NamedTuple):
     speaker: str | None
     text: str

@@ -21,12 +21,14 @@ def read_text(document: Document) -> Iterator[Call]:
             yield Call([turn(None, "".join(cells[1:]), None)], cells[0])
 
 
+def _without_comments(document: Document) -> Iterator[tuple[int, str]]:
+    return ((n, line) for n, line in document.lines() if line.strip() and line[:2] != ";;")
+
+
 def read_ctm(document: Document) -> Iterator[Call | BadRow]:
     calls: dict[str, list[Turn]] = {}
     is_alternative = False  # of several wordings, only the first is kept
-    for number, line in document.lines():
-        if not line.strip() or line.startswith(";;"):
-            continue
+    for number, line in _without_comments(document):
         if mark := _ALTERNATION.search(line):
             is_alternative = mark[1] == "ALT"
         if mark or is_alternative:
@@ -45,9 +47,7 @@ def read_ctm(document: Document) -> Iterator[Call | BadRow]:
 
 
 def read_stm(document: Document) -> Iterator[Call | BadRow]:
-    for number, line in document.lines():
-        if not line.strip() or line.startswith(";;"):
-            continue
+    for number, line in _without_comments(document):
         if not (segment := _SEGMENT.fullmatch(line)):
             yield BadRow(number, "not an STM line; write CALL CHANNEL SPEAKER START END TEXT", line)
             continue

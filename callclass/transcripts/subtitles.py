@@ -116,7 +116,8 @@ def cue_turns(cues: Sequence[Cue]) -> list[Turn]:
         pieces = _VOICE.split(text)  # words, then a name and words for each voice
         names = [speaker, *map(_plain, pieces[1::2])]
         for name, run in groupby(zip(names, pieces[::2], strict=True), itemgetter(0)):
-            turns.append(turn(name, _plain("".join(piece for _, piece in run)), start))
+            if words := "".join(map(itemgetter(1), run)):
+                turns.append(turn(name, _plain(words), start))
         speaker = names[-1]
     return with_whole_words(turns)
 

@@ -25,13 +25,15 @@ class _ClockTime(float):
 
 def seconds(value: Any, per_second: int = 1) -> float | None:
     """From a count of units, from `1.5s`, from a clock's `01:02.5`, or from an ISO date."""
-    if value is None or (text := str(value).strip()).lower() in _NO_TIME:
+    if value is None:
         return None
-    if len(text) < 40:
+    if len(text := str(value).strip()) < 40:
         if _NUMBER.fullmatch(number := text.removesuffix("s")):
             return float(number.replace(",", ".")) / per_second
         if clock := _CLOCK.fullmatch(text):
             return _clock_time(*clock.groups(""))
+        if text.lower() in _NO_TIME:
+            return None
         with suppress(ValueError):
             date = datetime.fromisoformat(text)
             return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
@@ -39,11 +41,11 @@ def seconds(value: Any, per_second: int = 1) -> float | None:
 
 
 def _clock_time(hours: str, minutes: str, rest: str, half_of_day: str) -> float:
-    parts = [float(part.replace(",", ".")) for part in (hours or "0", minutes, rest)]
+    hour, minute, second = float(hours or 0), float(minutes), float(rest.replace(",", "."))
     if half_of_day:
-        parts = parts if hours else [*parts[1:], 0]
-        parts[0] = parts[0] % 12 + (12 if half_of_day in "pP" else 0)
-    time = _ClockTime(parts[0] * 3600 + parts[1] * 60 + parts[2])
+        hour, minute, second = (hour, minute, second) if hours else (minute, second, 0)
+        hour = hour % 12 + (12 if half_of_day in "pP" else 0)
+    time = _ClockTime(hour * 3600 + minute * 60 + second)
     time.midnight = _DAY_SECONDS if hours or half_of_day else _DAY_MINUTES
     return time
 

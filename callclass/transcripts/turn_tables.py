@@ -29,10 +29,7 @@ _TEXT_NAMES = (*TEXT_NAMES, "content", "message", "word")
 _IN_MILLISECONDS = ("startms", "starttimems", "offsetms", "beginoffsetmillis")
 _OFFSET_NAMES = ("start", "starttime", "startseconds", "begin", *_IN_MILLISECONDS)
 _START_NAMES = (*_OFFSET_NAMES, "timestamp", "time")
-NO_TURNS = (
-    "no call, speaker or start column among {}; name one with --call-column or --speaker-column,"
-    " or give --from table if the rows are the turns of one call"
-)
+OPTIONS = ("--call-column", "--speaker-column", "--text-column")
 
 
 class Columns:
@@ -54,7 +51,15 @@ class Columns:
         unused = (name for name in names if name not in (*self._texts, *joined, self._speaker))
         self._others = [name for name in unused if not column_among([name], None, known)]
         is_named = self._call or self._usual_call or self._speaker or find(None, _OFFSET_NAMES)
-        self.are_turns = bool(is_named) or layout.format == "table"
+        self._are_turns = bool(is_named) or layout.format == "table"
+
+    def require_turns(self, row: Record) -> None:
+        if not self._are_turns:
+            raise DamagedError(
+                f"no call, speaker or start column among {listed(list(row))}; name one with"
+                " --call-column or --speaker-column, or give --from table if the rows are the"
+                " turns of one call"
+            )
 
     def has_text(self, row: Record) -> bool:
         return any(isinstance(_value(row, name), str | None) for name in self._texts)
@@ -96,6 +101,7 @@ _cached_columns = lru_cache(maxsize=256)(Columns)
 
 
 def columns_of(row: Record, document: Document) -> Columns:
+    document.options_used.update(OPTIONS)
     return _cached_columns(tuple(row), tuple(document.source.text_columns), document.layout)
 
 
@@ -134,8 +140,7 @@ def read_table(document: Document) -> Iterator[Row | BadRow]:
         if batch is not current:
             current, table = batch, dict(batch.columns())
             columns, rows = columns_of(table, document), list(zip(*table.values(), strict=True))
-            if not columns.are_turns:
-                raise DamagedError(NO_TURNS.format(listed(list(table))))
+            columns.require_turns(table)
         line, record = batch.lines[place], batch.records[place]
         try:
             yield columns.row(dict(zip(table, rows[place], strict=True)), line, record)
