@@ -17,6 +17,7 @@ from callclass.core.feedback import counted, note
 from callclass.core.limits import ACCEPT
 from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
+from callclass.data.quotes import hidden_quotes
 from callclass.evaluation.traffic import Reason
 from callclass.features.featuriser import known_share
 from callclass.learning.group_names import is_small_talk, name_groups
@@ -36,7 +37,6 @@ from callclass.learning.weighted_sample import WeightedSample, weighted_sample
 from callclass.model.finder import RequestFinder
 from callclass.model.model import Model
 from callclass.model.predictor import Predictor, Query
-from callclass.text.private import hidden
 from callclass.text.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -93,12 +93,12 @@ def discover(
         return Discovery([], Reason("", [], total, []), total, lambda: np.full(len(calls), NOWHERE))
     unmarked = without_markup(sample.calls, grouper.recipe)
     plain = without_stock_sentences(unmarked, sample.counts, grouper.recipe)
-    sample = sample if plain is sample.calls else sample.reworded(plain, grouper.recipe)
+    sample, sources = sample.reworded(plain, grouper.recipe)
     finder = finder or (model.predictor.request_finder() if model else None)
     finder = finder or finder_for(sample.calls, grouper.recipe, seed)
     heard, find = grouper.hear(sample.calls, sample.counts, finder)
-    # A name may be introduced in another turn or sentence than the one that is shown.
-    texts = hidden([*heard.requests.readable(), *unmarked.texts])[: len(heard.rows)]
+    # The agent's stock questions show which answers are private.
+    texts = hidden_quotes(heard.requests.readable(), unmarked.take(sources[heard.rows]))
     chosen = _lacking(model, heard) if model else np.arange(len(heard.rows))
     if count and count > len(chosen):
         note(f"there are only {counted(len(chosen), 'different text')} to make {count} reasons of")

@@ -28,11 +28,14 @@ class WeightedSample:
     scale: float
     place_of_row: Ints  # in the sample, or -1
 
-    def reworded(self, calls: Calls, recipe: Recipe) -> "WeightedSample":
-        """With these in place of its calls. Some may then be the same."""
+    def reworded(self, calls: Calls, recipe: Recipe) -> "tuple[WeightedSample, Ints]":
+        """With these in place of its calls, of which some may merge; and each one's old place."""
+        if calls is self.calls:
+            return self, np.arange(len(calls))
         new = weighted_sample(calls, self.counts, recipe, len(calls), 0)
+        sources = np.unique(new.place_of_row, return_index=True)[1][-len(new.calls) :]
         places = np.append(new.place_of_row, -1)[self.place_of_row]
-        return WeightedSample(new.calls, new.counts, self.scale * new.scale, places)
+        return WeightedSample(new.calls, new.counts, self.scale * new.scale, places), sources
 
 
 def weighted_sample(

@@ -301,7 +301,8 @@ def test_a_quote_hides_what_only_its_call_shows_to_be_private(tagged):
     lines = "".join(json.dumps(record) + "\n" for record in records)
     run("train", "-o", "m", CALLS)
     rejected = run("predict", "-m", "m", "--accept", 1, "--reject", 1, stdin=lines).data
-    for shown in run("report", stdin=rejected).out, run("suggest", "--random", stdin=lines).out:
+    sheets = (run(*command, stdin=lines).out for command in (["suggest", "--random"], ["discover"]))
+    for shown in run("report", stdin=rejected).out, *sheets:
         assert "it is ### and" in shown
         assert not re.search("(?i)petrovna|march|737", shown.rpartition("</style>")[2])
 
