@@ -4,6 +4,7 @@ import doctest
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from guides import (
     lay_out,
     outputs_of,
 )
-from harness import CALLCLASS, EXAMPLES, ROOT, shell
+from harness import EXAMPLES, ROOT, shell
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
 GUIDES = {page.stem: page.read_text(encoding="utf-8") for page in PAGES if page.parent != EXAMPLES}
@@ -27,6 +28,17 @@ RELEASED_GUIDES = {f"0.2.0/{section.split()[0]}": section for section in SECTION
 HARMLESS_NOTES = "with no label|cannot be checked"
 
 installs = pytest.mark.skipif(not IS_CI, reason="it installs packages; set CI=true")
+
+
+@pytest.fixture(scope="session")
+def quick_path(tmp_path_factory):
+    """A PATH on which `callclass` starts at once. The guides run it about 150 times."""
+    folder = tmp_path_factory.mktemp("bin")
+    command = [sys.executable, ROOT / "tests/shell_launcher.py", folder]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=ROOT, **pipes) as server:
+        assert server.stdout.readline()
+        yield f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
 def parts_of(guides):
@@ -54,15 +66,15 @@ def assert_they_print_what_is_shown(examples, **environment):
 
 
 @pytest.mark.parametrize(("page", "examples"), list(parts_of(GUIDES)))
-def test_the_commands_run_and_print_what_is_shown(page, examples):
+def test_the_commands_run_and_print_what_is_shown(page, examples, quick_path):
     lay_out(page)
-    assert_they_print_what_is_shown(examples)
+    assert_they_print_what_is_shown(examples, PATH=quick_path)
 
 
 @pytest.mark.parametrize(("page", "examples"), list(parts_of(RELEASED_GUIDES)))
-def test_the_last_releases_commands_still_run(page, examples):
+def test_the_last_releases_commands_still_run(page, examples, quick_path):
     lay_out(page)
-    assert len(outputs_of(examples)) == len(examples)
+    assert len(outputs_of(examples, PATH=quick_path)) == len(examples)
 
 
 class WithinTolerance(doctest.OutputChecker):
@@ -96,9 +108,9 @@ def test_a_wrong_figure_would_be_noticed(shown, right):
     assert is_shown("rows\t190\nshare\t0.9100\n", shown) == right
 
 
-def test_a_failure_inside_a_pipe_would_be_noticed():
-    with pytest.raises(AssertionError, match="No such file"):
-        outputs_of(examples_in("```sh\ncat nothing | head\n```\n"))
+def test_a_failure_inside_a_pipe_would_be_noticed(quick_path):
+    with pytest.raises(AssertionError, match="callclass: nothing"):
+        outputs_of(examples_in("```sh\ncallclass stats nothing | head\n```\n"), PATH=quick_path)
 
 
 @pytest.mark.parametrize("page", GUIDES)
@@ -120,8 +132,8 @@ def test_the_benchmarks_commands_name_real_scripts_and_parts():
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="it needs make")
-def test_the_demo_ends_by_naming_a_page():
-    options = f"-o unused/.installed VENV=unused BIN='{Path(CALLCLASS).parent}' DEMO=demo"
+def test_the_demo_ends_by_naming_a_page(quick_path):
+    options = f"-o unused/.installed VENV=unused BIN='{quick_path.split(os.pathsep)[0]}' DEMO=demo"
     shutil.copytree(EXAMPLES, "examples")
     done = shell(f"MAKEFLAGS= make -s -f '{ROOT}/Makefile' {options} demo")
     page = Path(done.out.splitlines()[-1].partition(" open ")[2])
