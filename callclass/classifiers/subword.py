@@ -17,8 +17,8 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.weight_tables import (
     MOST_SPARSE,
     Table,
-    add_product,
     combined,
+    dense,
     largest,
     product,
     round_table_in_place,
@@ -57,12 +57,12 @@ class SubwordMaxEnt(Classifier):
 
     def scores(self, features: Features) -> Floats:
         rows = features[SubwordView]
-        scores = np.full((len(features), len(self.bias)), self.bias, np.float32)
-        add_product(rows.phrases, self.weights, scores)
-        add_product(rows.words, self.word_weights, scores)
+        scores = dense(product(rows.phrases, self.weights))
+        scores += self.bias
+        scores += dense(product(rows.words, self.word_weights))
         if rows.new:
             words, letters = rows.new
-            add_product(words, product(letters, self.letter_weights), scores)
+            scores += dense(product(words, product(letters, self.letter_weights)))
         return scores
 
     def variant_scores(self, view: View[Any], variants: Variants, blank: Floats) -> Floats:

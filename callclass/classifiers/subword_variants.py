@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from callclass.classifiers.weight_tables import Table, stacked
+from callclass.classifiers.weight_tables import Table, dense, stacked
 from callclass.core.arrays import Floats, Ints, Sparse, renumbered, run_lengths, run_sums
 from callclass.core.sparse_rows import SparseRows
 from callclass.features.columns import membership
@@ -41,8 +41,7 @@ def variant_scores(
         *_phrase_factors(view, variants, numbers, of_phrases),
         strict=True,
     )
-    scores = csr_array(hstack(entries, format="csr")) @ stacked(tables)
-    return scores if isinstance(scores, np.ndarray) else scores.toarray()
+    return dense(csr_array(hstack(entries, format="csr")) @ stacked(tables))
 
 
 def _word_factors(

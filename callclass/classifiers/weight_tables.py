@@ -17,11 +17,8 @@ def product(rows: SparseRows, table: Table) -> Table:
     return rows @ table if isinstance(table, np.ndarray) else rows.tocsr() @ table
 
 
-def add_product(rows: SparseRows, table: Table, scores: Floats) -> None:
-    if isinstance(table, np.ndarray):
-        rows.add_product(table, scores)
-    else:
-        scores += (rows.tocsr() @ table).toarray()
+def dense(table: Table) -> Floats:
+    return table if isinstance(table, np.ndarray) else table.toarray()
 
 
 def combined(rows: Sparse, table: Table) -> Table:
@@ -35,8 +32,8 @@ def combined(rows: Sparse, table: Table) -> Table:
 
 def stacked(parts: Sequence[Table]) -> Table:
     """Each below the last. It is dense if they all are."""
-    if len(dense := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
-        return np.vstack(dense)
+    if len(arrays := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
+        return np.vstack(arrays)
     from scipy.sparse import csr_array, vstack
 
     return csr_array(vstack([csr_array(part) for part in parts], format="csr"))

@@ -81,12 +81,14 @@ def predict(
     caller's request. A list of labels also gets confidences and decisions, one for each. With
     --label-map, the confidence is that of the whole group.
     """
+    from callclass.model.loading import load
+
+    # First, since reading it overlaps the slowest of the imports.
+    loaded = load(model, encoder=encoder).with_label_map(label_map, accept)
     from callclass.cli.pipe.reading import Piped, call_fields
     from callclass.cli.prediction_columns import prediction_columns, quote_columns
     from callclass.model.decisions import Thresholds
-    from callclass.model.loading import load
 
-    loaded = load(model, encoder=encoder).with_label_map(label_map, accept)
     thresholds = Thresholds.of(accept, reject, loaded.accept)
     query = loaded.query(top, among or None, all_reasons)
     if len(source.parts.context_column) > len(loaded.parts.context_column):

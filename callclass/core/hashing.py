@@ -68,7 +68,7 @@ class KeyIndex:
         # Slots count from 1, and 0 is empty: numpy is ten times slower with negative indices.
         self._keys = np.append(np.uint64(0), keys)
         slots = _slots(keys, self._bits)
-        order = np.argsort(slots, kind="stable")
+        order = slots.argsort()
         steps = np.arange(len(keys))
         places = np.maximum.accumulate(slots[order] - steps) + steps
         self._table = np.zeros((1 << self._bits) + len(keys) + 1, dtype=np.int32)

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from threading import RLock, main_thread
+from threading import RLock, Thread, main_thread
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -101,6 +102,20 @@ def in_threads(work: Callable[[Task], Answer], tasks: Sequence[Task]) -> Iterato
     finally:
         # Not waiting lets a signal end the process at once.
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def importing(module: str) -> Iterator[None]:
+    """Import it meanwhile, beside work that releases the GIL."""
+    if not _owns_process:
+        yield
+        return
+    thread = Thread(target=import_module, args=[module], daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 def in_processes(work: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer]:

@@ -70,26 +70,24 @@ class SparseRows:
         return SparseRows.of(self.tocsr()[rows])
 
     def __matmul__(self, table: Floats) -> Floats:
-        sums = np.zeros((self.shape[0], table.shape[1]), np.result_type(self.data, table))
-        self.add_product(table, sums)
-        return sums
-
-    def add_product(self, table: Floats, sums: Floats) -> None:
-        """`sums += self @ table`. Each row's entries are added in order, apart from other rows."""
+        """A row's entries are added in order, so its sums do not depend on the other rows."""
         lengths = run_lengths(self.indptr)
-        counts = np.bincount(lengths)
-        # Rows of one length make a rectangle, which needs no loop.
-        by_length = lengths.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
-        ends = counts.cumsum()
+        counts = np.bincount(lengths, minlength=1)
+        # Rows of one length make a rectangle, which needs no loop. Small integers sort soonest.
+        order = lengths.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
+        starts, ends = self.indptr.take(order), counts.cumsum()
+        sums = np.empty((len(order), table.shape[1]), np.result_type(self.data, table))
+        sums[: ends[0]] = 0
         for length in (counts[1:].nonzero()[0] + 1).tolist():
-            rows = by_length[ends[length - 1] : ends[length]]
-            entries = self.indptr.take(rows) + np.arange(length)[:, None]
+            rows = slice(ends[length - 1], ends[length])
+            entries = starts[rows] + np.arange(length)[:, None]
             values, columns = self.data.take(entries), self.indices.take(entries)
-            for block in row_blocks(len(rows), length * table.shape[1], _WEIGHTS_IN_CACHE):
+            for block in row_blocks(counts[length], length * table.shape[1], _WEIGHTS_IN_CACHE):
                 weights = table.take(columns[:, block], axis=0)
-                products = np.einsum("er,erc->rc", values[:, block], weights)
-                products += sums.take(rows[block], axis=0)
-                sums[rows[block]] = products
+                np.einsum("er,erc->rc", values[:, block], weights, out=sums[rows][block])
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return sums.take(places, axis=0)
 
     def summed(self) -> "SparseRows":
         """With each row's columns in ascending order, and one entry for each. It shares nothing."""

@@ -1,12 +1,13 @@
 """Forked workers that answer tasks in order, and that never outlive their parent."""
 
 import os
+import pickle
 import signal
+import socket
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
-from typing import Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from callclass.core.errors import CallclassError
 
@@ -21,14 +22,31 @@ class WorkerDiedError(CallclassError):
     """It ended with no answer."""
 
 
+class _Connection:
+    """Like `multiprocessing`'s, which takes a tenth of a short run to import."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._socket, self._reader = end, end.makefile("rb")
+
+    def send(self, value: object) -> None:
+        self._socket.sendall(pickle.dumps(value))
+
+    def recv(self) -> Any:
+        return pickle.load(self._reader)
+
+    def close(self) -> None:
+        self._reader.close()
+        self._socket.close()
+
+
 class Workers(Generic[Task, Answer]):
     """Each holds one task at a time, so neither side can block the other on a full pipe."""
 
     def __init__(self, work: Callable[[Task], Answer], most: int) -> None:
         self._work, self._most = work, most
-        self._children: dict[int, Connection] = {}
-        self._idle: list[Connection] = []
-        self._busy: deque[Connection] = deque()
+        self._children: dict[int, _Connection] = {}
+        self._idle: list[_Connection] = []
+        self._busy: deque[_Connection] = deque()
 
     def submit(self, task: Task) -> list[Answer]:
         """Start on a task. Returns the oldest answer, if that had to make room."""
@@ -57,7 +75,7 @@ class Workers(Generic[Task, Answer]):
         connection = self._busy.popleft()
         try:
             answer: Answer | Exception = connection.recv()
-        except (EOFError, OSError):
+        except (EOFError, OSError, pickle.UnpicklingError):
             raise WorkerDiedError(_DIED) from None
         if isinstance(answer, Exception):
             raise answer
@@ -65,7 +83,7 @@ class Workers(Generic[Task, Answer]):
         return answer
 
     def _fork(self) -> None:
-        ours, theirs = Pipe()
+        ours, theirs = map(_Connection, socket.socketpair())
         # Hold signals back until the child is on the list and has dropped our handlers.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
         try:
@@ -78,7 +96,7 @@ class Workers(Generic[Task, Answer]):
         theirs.close()
         self._idle.append(ours)
 
-    def _serve(self, connection: Connection, inherited: list[Connection]) -> NoReturn:
+    def _serve(self, connection: _Connection, inherited: list[_Connection]) -> NoReturn:
         try:
             for number in _ENDING_SIGNALS:
                 if signal.getsignal(number) != signal.SIG_IGN:

@@ -16,7 +16,6 @@ from callclass.core.arrays import Bools, pick
 from callclass.core.stored import Between, require
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
-from callclass.evaluation.routing import calibration_error
 from callclass.model.head import Head
 from callclass.model.held_out import HeldOut
 from callclass.model.logistic import LEAST_SLOPE, fit_rising, logit, sigmoid
@@ -113,6 +112,8 @@ def _adjusted(head: Head, in_doubt: HeldOut) -> Head:
 
     A head that is fitted to only these rows tells out-of-scope calls less well.
     """
+    from callclass.evaluation.routing import calibration_error
+
     answers = head.answers(in_doubt)
     is_right, log_odds = answers.is_right(in_doubt.truth), logit(answers.confidence)
     weights = in_doubt.relative_weights()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.files import input_name
+from callclass.core.parallel import importing
 from callclass.core.stored import Arrays, DamageError, Stored, require
 from callclass.model.container import Entry, Header, entry, read_container
 
@@ -23,7 +24,8 @@ def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None
 def read_model(path: str) -> "Model":
     """Its encoder, if it has one, is not opened."""
     try:
-        version, header, arrays, digest = read_container(path)
+        with importing("callclass.model.model"):  # which takes longer than expanding the arrays
+            version, header, arrays, digest = read_container(path)
         if version == 1:
             from callclass.model.format_1 import as_format_2
 

@@ -19,7 +19,7 @@ def unquoted(cells: list[str]) -> list[str]:
     """TSV cells, less the quotes of those that stand wholly in them."""
     if not _holds(cells, '"'):
         return cells
-    return [_inside_quotes(cell) if cell[:1] == '"' else cell for cell in cells]
+    return [_inside_quotes(cell) if '"' in cell else cell for cell in cells]
 
 
 def _inside_quotes(cell: str) -> str:
@@ -30,9 +30,9 @@ def _inside_quotes(cell: str) -> str:
 
 
 def on_one_line(values: list[str]) -> list[str]:
-    if _holds(values, "\t\n\r"):
-        return [_BREAKS.sub(" ", value) for value in values]
-    return values
+    if not _holds(values, "\t\n\r"):
+        return values
+    return [_BREAKS.sub(" ", v) if "\n" in v or "\t" in v or "\r" in v else v for v in values]
 
 
 def tsv_cells(values: list[str]) -> list[str]:
@@ -40,16 +40,19 @@ def tsv_cells(values: list[str]) -> list[str]:
     if not _holds(values, '"\t\n\r'):
         return values
     return [
-        '"' + value.replace('"', '""') + '"' if _MISLEADING.fullmatch(value) else value
-        for value in on_one_line(values)
+        _in_quotes(v) if '"' in v and _MISLEADING.fullmatch(v) else v for v in on_one_line(values)
     ]
+
+
+def _in_quotes(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"'
 
 
 def guarded(values: list[str]) -> list[str]:
     """Put an apostrophe before each value that a spreadsheet would run as a formula."""
     if not _holds(values, _SIGNS):
         return values
-    return ["'" + value if _FORMULA.match(value) else value for value in values]
+    return ["'" + v if not v[:1].isalnum() and _FORMULA.match(v) else v for v in values]
 
 
 def unguarded(cells: list[str]) -> list[str]:

@@ -62,20 +62,31 @@ class TsvParser(TableParser):
         return self.batch(records, lines, columns)
 
     def _split_lines(self, text: str, first_line: int, bad: list[BadRow]) -> TableBatch:
-        records = with_line_feeds(text).split("\n")[:-1]
+        text, step = with_line_feeds(text), len(self.names) + 1
+        records = text.split("\n")[:-1]
         lines: Sequence[int] = range(first_line, first_line + len(records))
-        width = len(self.names)
-        counts = list(map(str.count, records, repeat(self.delimiter)))
-        if counts.count(width - 1) < len(records):
-            bad += (
-                self.misshapen(line, record, count + 1)
-                for line, record, count in zip(lines, records, counts, strict=True)
-                if count != width - 1 and record.replace(self.delimiter, "").strip()
-            )
-            kept = [row for row, count in enumerate(counts) if count == width - 1]
+        cells = self._cells(text)
+        if len(cells) != step * len(records) or cells[step - 1 :: step] != ["\r"] * len(records):
+            kept = self._whole_rows(records, lines, bad)
             records, lines = chosen(records, kept), chosen(lines, kept)
-        cells = "\n".join(records).replace(self.delimiter, "\n").split("\n") if records else []
-        return self.batch(records, lines, [cells[column::width] for column in range(width)])
+            cells = self._cells("\n".join([*records, ""]))
+        return self.batch(records, lines, [cells[column::step] for column in range(step - 1)])
+
+    def _cells(self, text: str) -> list[str]:
+        """Each line's cells, and then a carriage return to mark its end. No cell holds one."""
+        cells = text.replace("\n", "\n\r\n").replace(self.delimiter, "\n").split("\n")
+        del cells[-1]
+        return cells
+
+    def _whole_rows(self, records: list[str], lines: Sequence[int], bad: list[BadRow]) -> list[int]:
+        """The others go to `bad`, unless they are blank."""
+        counts = [record.count(self.delimiter) + 1 for record in records]
+        bad += (
+            self.misshapen(line, record, count)
+            for line, record, count in zip(lines, records, counts, strict=True)
+            if count != len(self.names) and record.replace(self.delimiter, "").strip()
+        )
+        return [row for row, count in enumerate(counts) if count == len(self.names)]
 
     def _quoted_records(self, text: str) -> Iterator[tuple[int, int, list[str] | None]]:
         """The records that need their quotes: start, end, and cells, or None if still open."""

@@ -71,7 +71,8 @@ class Cutter:
 
     def _cut_block(self, texts: Sequence[str], offsets: Ints) -> tuple[Tokens, Ints, Ints]:
         text = "\n".join(["", *texts, ""])
-        codes = code_points(text).astype(np.int64)
+        points = code_points(text)
+        codes = points.astype(np.int64)
         roles = self._roles_of(codes)
         if self._keeps_tags and ("[" in text or "<" in text or "{" in text):
             tags = [tag.span() for tag in _TAG.finditer(text)]
@@ -86,8 +87,7 @@ class Cutter:
         np.add.accumulate(running, out=running)
         sums = running.take(ends - 1) - running.take(starts - 1)
         firsts, ids = distinct(sums * powers.take(len(codes) - starts))
-        spans = map(slice, starts[firsts].tolist(), ends[firsts].tolist())
-        words = list(map(text.__getitem__, spans))
+        words = _strings(points, starts.take(firsts), ends.take(firsts))
         return Tokens(words, ids, starts.searchsorted(offsets - (offsets[0] - 1))), starts, ends
 
     def _roles_of(self, codes: Array) -> Array:
@@ -103,6 +103,14 @@ class Cutter:
         if len(powers) < count:
             self._powers = powers = np.full(count + count // 8, MULTIPLIER).cumprod()
         return powers
+
+
+def _strings(points: Array, starts: Ints, ends: Ints) -> list[str]:
+    """These spans of code points, which hold no line break."""
+    sizes = ends - starts + 1
+    lines = points.take(ranges(starts, sizes))
+    lines[sizes.cumsum() - 1] = ord("\n")
+    return lines.tobytes().decode("utf-32-le", "surrogatepass").split("\n")[:-1]
 
 
 def _spans(roles: Array) -> tuple[Ints, Ints]:

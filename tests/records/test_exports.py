@@ -116,6 +116,7 @@ def test_another_delimiter_is_named(model, delimiter, header):
 
 def test_a_delimiter_may_be_long_or_quoted():
     assert texts('id||text\n1||"a || b"\n2||c | d\n', "--delimiter", "||") == ["a || b", "c | d"]
+    assert texts("id||text\n1||a|\n2||b\n", "--delimiter", "||") == ["a|", "b"]
 
 
 @pytest.mark.parametrize(
