@@ -13,7 +13,6 @@ from itertools import islice
 from pathlib import Path
 
 from inputs import (
-    distinct_lines,
     many_classes,
     plain_words,
     read_rows,
@@ -86,10 +85,7 @@ class Work:
 
     def against(self) -> Rows:
         """The median of several turns each. `$0` is the command, and `$1` its own model."""
-        banking, reasons = self.rows("banking77"), self.rows("multidogo-reasons")
-        lines = distinct_lines(banking, self.rows("banking77", "test.tsv"), MILLION)
-        write_lines(self.folder / "many.txt", lines)
-        write_lines(self.folder / "one.txt", lines[:1])
+        reasons = self.rows("multidogo-reasons")
         write_rows(self.folder / "grown.tsv", varied_rows(reasons, MILLION))
         write_rows(self.folder / "tenth.tsv", islice(varied_rows(reasons, MILLION), MILLION // 10))
         corpora = "hint3-sofmattress", "clinc150", "multidogo", "mrda", "banking77"
@@ -98,8 +94,6 @@ class Work:
                 (name, f"train {quoted(self.corpora / name)}/train.tsv -o $1", 7)
                 for name in corpora
             ),
-            ("`predict`, 1,000,000 lines", "predict -m $1 many.txt >out", 5),
-            ("`predict`, one line", "predict -m $1 one.txt >out", 21),
             ("`train -a nearest`", "train -a nearest --no-calibrate tenth.tsv -o $1", 5),
             ("`predict` with that, 1,000,000 rows", "predict -m $1 grown.tsv >out", 1),
             ("`audit`, 1,000,000 rows", "audit grown.tsv >out", 1),
