@@ -1,6 +1,7 @@
 """Layouts of no known maker: a table with a row a turn, or JSON that holds a list of turns."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -8,13 +9,13 @@ from typing import Any
 from callclass.core.feedback import listed
 from callclass.records.batch import BadRow
 from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, RECORD_IDS, column_among
-from callclass.records.fields import TEXT_NAMES, column_key
+from callclass.records.fields import TEXT_NAMES, Field, column_key
 from callclass.records.json_objects import Record
 from callclass.records.json_paths import MISSING, follow
-from callclass.records.json_text import members
-from callclass.transcripts.call import Call, DamagedError, Turn, turn
+from callclass.records.json_text import decode, members
+from callclass.transcripts.call import LAYOUT_ERRORS, Call, DamagedError, Turn, turn
 from callclass.transcripts.call_column import Row
-from callclass.transcripts.cells import LABEL_COLUMNS
+from callclass.transcripts.cells import LABEL_COLUMNS, as_json
 from callclass.transcripts.document import Document, Layout
 from callclass.transcripts.paths import values_at
 from callclass.transcripts.times import seconds
@@ -127,12 +128,14 @@ def _as_name(cell: str) -> str:
     return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
 
 
-def read_table(document: Document) -> Iterator[Row | BadRow]:
-    text = replace(document.source.text(), synonyms=(), preferred=_TEXT_NAMES)
+def read_table(document: Document) -> Iterator[Call | Row | BadRow]:
+    """A row is a turn or, with a list of `turns` in place of a text, a whole call."""
+    text = document.source.text([] if document.source.text_columns else ["turns"])
+    text = replace(text, synonyms=(), preferred=_TEXT_NAMES)
+    turns = Field("turns", ("turns",), presence="optional")
     current = None
     # A second wanted column rules out plain lines.
-    fields = [text, replace(text, role="words")]
-    for found in document.rows(fields, document.source.format):
+    for found in document.rows([text, replace(text, role="words"), turns], document.source.format):
         if isinstance(found, BadRow):
             yield found
             continue
@@ -140,12 +143,23 @@ def read_table(document: Document) -> Iterator[Row | BadRow]:
         if batch is not current:
             current, table = batch, dict(batch.columns())
             columns, rows = columns_of(table, document), list(zip(*table.values(), strict=True))
-            columns.require_turns(table)
+            if are_turns := "text" in batch.fields:
+                columns.require_turns(table)
+        row = dict(zip(table, rows[place], strict=True))
         line, record = batch.lines[place], batch.records[place]
         try:
-            yield columns.row(dict(zip(table, rows[place], strict=True)), line, record)
+            yield columns.row(row, line, record) if are_turns else _whole_call(row, document)
         except DamagedError as error:
             yield BadRow(line, str(error), record)
+
+
+def _whole_call(row: Record, document: Document) -> Call:
+    name = columns_of(row, document).list_of_turns or ""
+    others = as_json({key: cell for key, cell in row.items() if key.strip()})
+    with suppress(*LAYOUT_ERRORS):
+        if isinstance(turns := decode(row[name] or "[]"), list):
+            return read_listed(row | {name: turns}, others, document)
+    raise DamagedError("the turns are not a JSON list of texts or objects; mend them")
 
 
 def read_listed(found: Record, record: str, document: Document) -> Call:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import refusal, run
-from transcript_samples import lines, saved, turns
+from transcript_samples import BILL, lines, saved, turns
 
 DIALOGUE = "Agent: hello\nCaller: my bill\n"
 
@@ -188,3 +188,14 @@ def test_a_turn_of_many_lines_takes_linear_time(opening):
     (((_, text, _),),) = turns(run("convert", "a.txt"))
     assert len(text.split()) == 400_000
     assert time.monotonic() - started < 60  # far less than quadratic work would take
+
+
+@pytest.mark.parametrize("name", ["calls.tsv", "calls.csv"])
+def test_a_table_of_whole_calls_converts_again_and_takes_a_sheets_labels(name):
+    call = {"call": "c1", "queue": "tv", "turns": [{"speaker": "caller", "text": BILL, "start": 3}]}
+    saved({"calls.jsonl": lines(call), "sheet.tsv": "call\tlabel\nc1\tbill\n"})
+    assert "not a JSON list" in refusal("convert", stdin="call\tturns\nc1\t3\n")
+    run("convert", "calls.jsonl", "-o", name)
+    assert run("convert", name, "--join", "sheet.tsv").rows == [
+        call | {"file": name, "label": "bill"}
+    ]
