@@ -1,7 +1,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -24,6 +24,14 @@ if TYPE_CHECKING:
 
 MOST_VALUES = 1000
 NO_VALUE = "(none)"
+
+
+class _Part(NamedTuple):
+    """The calls with one value of --by, or else all of them."""
+
+    value: str
+    rows: Sequence[int]
+    found: "Discovery"
 
 
 @click.command(
@@ -87,7 +95,7 @@ def discover(
         raise CallclassError(f"{pool.name}: every row has the weight 0")
     earlier = _earlier_sheet(names, source) if names else []
     finder = finder_of(pool.calls, recipe, seed) if by and not loaded else None
-    parts: list[tuple[str, Sequence[int], Discovery]] = []
+    parts = []
     for value, rows, calls in _by_value(pool) if by else [("", range(len(weights)), pool.calls)]:
         start = f"{value}/" if by else ""
         kept = [
@@ -95,9 +103,9 @@ def discover(
         ]
         options = count, loaded, opened, seed, recipe
         found = discover(calls, *options, weights=weights[rows], earlier=kept, finder=finder)
-        parts.append((value, rows, found))
-    parts.sort(key=lambda part: (-part[2].calls, part[0]))
-    if not any(found.reasons for *_, found in parts):
+        parts.append(_Part(value, rows, found))
+    parts.sort(key=lambda part: (-part.found.calls, part.value))
+    if not any(part.found.reasons for part in parts):
         note("the model lacks none of these calls' reasons" if model else "no calls are alike")
     total = float(np.sort(weights).sum())
     if is_page:
@@ -156,10 +164,10 @@ def _label(value: str, name: str) -> str:
     return f"{value}/{name}" if value and name else name
 
 
-def _cells(parts: "Sequence[tuple[str, Sequence[int], Discovery]]", size: int) -> list[str]:
+def _cells(parts: list[_Part], size: int) -> list[str]:
     """If some row is in several parts, every cell is a list."""
-    if not parts[0][0]:
-        return parts[0][2].labels
+    if not parts[0].value:
+        return parts[0].found.labels
     labels: list[list[str]] = [[] for _ in range(size)]
     for value, rows, found in parts:
         for row, name in zip(rows, found.labels, strict=True):
@@ -169,7 +177,7 @@ def _cells(parts: "Sequence[tuple[str, Sequence[int], Discovery]]", size: int) -
     return list(map("".join, labels))
 
 
-def _sheet(parts: "Sequence[tuple[str, Sequence[int], Discovery]]", total: float) -> Result:
+def _sheet(parts: list[_Part], total: float) -> Result:
     rows = [
         (value, reason, text)
         for value, _, found in parts
@@ -179,7 +187,7 @@ def _sheet(parts: "Sequence[tuple[str, Sequence[int], Discovery]]", total: float
     values, reasons, texts = zip(*rows, strict=True) if rows else ((), (), ())
     requests = [reason.requests for reason in reasons]
     return {
-        **({"within": values} if parts[0][0] else {}),
+        **({"within": values} if parts[0].value else {}),
         "label": [_label(value, reason.name) for value, reason, _ in rows],
         "calls": [reason.calls for reason in reasons],
         "share": [reason.calls / total for reason in reasons],
