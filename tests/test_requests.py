@@ -17,6 +17,7 @@ from callclass.model.ranking import Ranking
 from callclass.model.reasons import Reasons
 from callclass.records.parts import Parts
 from callclass.text.recipe import Recipe
+from callclass.text.sentences import parts_of
 
 TRAINING, LIVE = (list(zip(*texts_and_labels(path), strict=True)) for path in (CALLS, TEST))
 ROUTINE = [
@@ -203,6 +204,25 @@ def test_a_request_may_span_two_turns(halves):
     answer = model.predict([turn("agent", "Hello."), *turns])
     assert answer.predicted == model.predict(" ".join(halves)).predicted
     assert (answer.quote, answer.turn) == (" ".join(halves), 2)
+
+
+@pytest.mark.parametrize("options", [{"top": 3}, {"all_reasons": True}])
+def test_calls_get_the_same_answers_in_blocks(options, monkeypatch):
+    calls = [*CALLS_TO_TEST[:20], [], "my remote is dead", "my remote is dead. hello. " * 40]
+    together = trained("utterances").predict_all(calls, **options)
+    monkeypatch.setattr("callclass.model.pieces._TURNS_AT_ONCE", 10)
+    assert trained("utterances").predict_all(calls, **options) == together
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("It cost 1.50... Why?  No\n idea", ["It cost 1.50...", "Why?", "No", "idea"]),
+        ("你好。我的卡丢了！怎么办", ["你好。", "我的卡丢了！", "怎么办"]),
+    ],
+)
+def test_where_sentences_end(text, sentences):
+    assert list(parts_of(text, 100, 60)) == sentences
 
 
 def test_more_turns_are_more_chances_to_match_by_accident():

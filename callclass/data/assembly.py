@@ -30,7 +30,7 @@ def calls_of(
 ) -> Calls:
     """A call is its turns, else its hypotheses, else its text. A string stands for no list.
 
-    A text with roles' tags has turns too. Of the `parts`, the user has just `given` some.
+    A text with roles' tags has turns too. `given` are the `parts` that the user named this time.
     """
     nothing = [""] * len(texts)
     if tagged := tagged_turns(texts):
@@ -43,20 +43,17 @@ def calls_of(
     if turns and hypotheses and any(map(all, zip(turns, hypotheses, strict=True))):
         note("some calls have both turns and alternatives; they are judged by their turns")
     rows = list(map(_segments, texts, turns or nothing, hypotheses or nothing))
+    said = list(chain.from_iterable(row[0] for row in rows))
     offsets = offsets_of(np.array([len(row[0]) for row in rows], dtype=np.int64))
     names, name_of_segment = numbered(list(chain.from_iterable(row[1] for row in rows)))
     is_turn = np.array([name is not None for name in names], dtype=np.bool_)[name_of_segment]
-    speakers = [
-        _ROLES.get(role_of(name) or "", UNNAMED + 1 + place) if name else UNNAMED
-        for place, name in enumerate(names)
-    ]
-    log_scores = np.zeros(len(is_turn), dtype=np.float32)
+    log_scores = np.zeros(len(said), dtype=np.float32)
     log_scores[~is_turn] = list(chain.from_iterable(row[2] for row in rows))
     calls = Calls(
-        Texts(list(chain.from_iterable(row[0] for row in rows))),
+        Texts(said),
         offsets,
-        (np.arange(len(is_turn)) - offsets[owners(offsets)] + 1) * is_turn,
-        np.array(speakers, dtype=np.int32)[name_of_segment],
+        (np.arange(len(said)) - offsets[owners(offsets)] + 1) * is_turn,
+        _voices(names)[name_of_segment],
         log_scores,
         tuple(contexts),
     )
@@ -75,6 +72,15 @@ def _segments(
     if not texts or (text.strip() and text not in texts):  # it may be a correction
         texts, scores = [text, *texts], [*(scores[:1] or [0.0]), *scores]
     return texts, [None] * len(texts), [score - scores[0] for score in scores]
+
+
+def _voices(names: list[str | None]) -> Ints:
+    """As `Calls` numbers them: by role, or else by name."""
+    voices = [
+        _ROLES.get(role_of(name) or "", UNNAMED + 1 + place) if name else UNNAMED
+        for place, name in enumerate(names)
+    ]
+    return np.array(voices, dtype=np.int32)
 
 
 def _one_side(calls: Calls, wanted: str, names: list[str | None], name_of_segment: Ints) -> Calls:

@@ -91,12 +91,12 @@ class Calls:
         if not self.has_turns.any():
             return self.has_turns
         said, segments = self.segments.readable(), np.flatnonzero(self.may_be_callers())
-        rows, is_silent = self.rows[segments], self.has_turns.copy()
-        # A call's first turn nearly always settles it.
-        for is_asked in np.diff(rows, prepend=-1) > 0, True:
-            asked = np.flatnonzero(is_silent[rows] & is_asked)
-            has_text = [bool(text.strip()) for text in pick(said, segments[asked])]
-            is_silent[rows[asked[np.array(has_text, dtype=np.bool_)]]] = False
+        is_silent = self.has_turns.copy()
+        # The first turn nearly always settles it, and then the others need not be read.
+        for some in segments[np.diff(self.rows[segments], prepend=-1) > 0], segments:
+            unsettled = some[is_silent[self.rows[some]]]
+            has_text = np.fromiter(map(bool, map(str.strip, pick(said, unsettled))), np.bool_)
+            is_silent[self.rows[unsettled[has_text]]] = False
         return is_silent
 
     def segment_of(self, rows: Ints, turns: Ints) -> Ints:

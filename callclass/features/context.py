@@ -16,7 +16,7 @@ from callclass.features.views import View
 from callclass.text.terms import Terms
 from callclass.text.tokeniser import tokenise
 
-LENGTH = 0.4
+LENGTH = 0.4  # of each block's vector
 # A kind with so few values, such as who spoke last, changes what the other kinds mean.
 MOST_CATEGORIES = 12
 MOST_TERMS = 1 << 16  # of each block
@@ -75,21 +75,23 @@ class ContextView(View[SparseRows]):
 
 def _term_keys(calls: Calls, blocks: Ints) -> list[tuple[Keys, Ints]]:
     """For each block, a hash for each term of each call, and where each call's start."""
-    terms = {k: Terms.of(tokenise(calls.context(k)), 2, extras=True) for k in blocks[:, 0].tolist()}
+    terms = {k: Terms.of(tokenise(calls.context(k)), 2, extras=True) for k in set(blocks[:, 0])}
     hashes = {kind: word_keys(of_kind.words) for kind, of_kind in terms.items()}
-    found: list[tuple[Keys, Ints]] = []
-    for kind, category in blocks.tolist():
+
+    def words_and_pairs(kind: int) -> tuple[Keys, Ints]:
         singles, pairs = terms[kind].ngrams[:2]
-        if category == ALONE:
-            offsets = singles.offsets + pairs.offsets
-            keys = np.concatenate(
-                [sequence_keys(hashes[kind][ngrams.ids]) for ngrams in (singles, pairs)]
-            )
-            calls_of = np.concatenate([owners(singles.offsets), owners(pairs.offsets)])
-            found.append((keys[np.argsort(calls_of, kind="stable")], offsets))
-        else:
-            edges, values = pairs.where(~terms[kind].inner(pairs)), terms[category].ngrams[0]
-            value_keys = scrambled(run_sums(hashes[category][values.ids[0]], values.offsets))
-            symbols = [*hashes[kind][edges.ids], value_keys[owners(edges.offsets)]]
-            found.append((sequence_keys(symbols), edges.offsets))
-    return found
+        keys = np.append(*(sequence_keys(hashes[kind][part.ids]) for part in (singles, pairs)))
+        rows = np.append(owners(singles.offsets), owners(pairs.offsets))
+        return keys[np.argsort(rows, kind="stable")], singles.offsets + pairs.offsets
+
+    def edges_under(kind: int, category: int) -> tuple[Keys, Ints]:
+        pairs, values = terms[kind].ngrams[1], terms[category].ngrams[0]
+        edges = pairs.where(~terms[kind].inner(pairs))
+        value_keys = scrambled(run_sums(hashes[category][values.ids[0]], values.offsets))
+        symbols = [*hashes[kind][edges.ids], value_keys[owners(edges.offsets)]]
+        return sequence_keys(symbols), edges.offsets
+
+    return [
+        words_and_pairs(kind) if category == ALONE else edges_under(kind, category)
+        for kind, category in blocks.tolist()
+    ]

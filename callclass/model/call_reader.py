@@ -50,9 +50,9 @@ class CallReader(Predictor):
             return self.inner.rank(calls, query)
         if makes_lists or is_call.all():
             return Ranking.joined([self._rank_calls(part, query) for part in blocks_to_cut(calls)])
-        plain, whole = np.flatnonzero(~is_call), np.flatnonzero(is_call)
-        parts = [self.rank(calls.take(rows), query) for rows in (plain, whole)]
-        return Ranking.joined(parts).take(np.argsort(np.append(plain, whole)))
+        kinds = np.flatnonzero(~is_call), np.flatnonzero(is_call)
+        parts = [self.rank(calls.take(rows), query) for rows in kinds]
+        return Ranking.joined(parts).take(np.argsort(np.concatenate(kinds)))
 
     def explain(self, calls: Calls, ranking: Ranking) -> list[str]:
         """A call is explained by its quote."""
@@ -108,7 +108,7 @@ class CallReader(Predictor):
         return Reasons.of(self.finder, candidates, ranked, query.out_of_scope)
 
     def answers(self, reasons: Reasons, query: Query, is_call: Bools | bool = True) -> Ranking:
-        """An utterance's probabilities are calibrated already."""
+        """Calibrated where `is_call`. The layers below have done that for an utterance."""
 
         def calibrated(platt: Platt, probabilities: Floats) -> Floats:
             return np.where(is_call, platt(probabilities.T), probabilities.T).T
@@ -150,7 +150,7 @@ class CallReader(Predictor):
 
     @cached_property
     def _uncapped(self) -> Predictor:
-        """Where its ceiling is lower, the pieces' confidences would be pressed together."""
+        """Without the ceiling, which would press the pieces' confidences together."""
         return self.inner.with_scorers(Scorer.uncapped)
 
     def _rank_calls(self, calls: Calls, query: Query) -> Ranking:
@@ -170,6 +170,7 @@ class CallReader(Predictor):
 
 
 def rejecting(ranking: Ranking, is_rejected: Bools) -> Ranking:
+    """These rows keep their labels, with no confidence."""
     return replace(
         ranking,
         probabilities=ranking.probabilities * ~is_rejected[:, None],

@@ -91,6 +91,7 @@ class RequestFinder:
         return self.promising(self.weighed(pieces, self.cues.features(pieces)))
 
     def promising(self, found: Candidates) -> Candidates:
+        """Those within `skip_margin` of their call's best single turn."""
         pieces = found.pieces
         promise = found.log_odds + np.log(found.caller + 1e-30)
         singles = np.where(pieces.is_pair, -np.inf, promise)
@@ -99,7 +100,7 @@ class RequestFinder:
         return Candidates(pieces.take(kept), found.log_odds[kept], found.caller[kept], found.sizes)
 
     def weighed(self, pieces: Pieces, features: TurnFeatures) -> Candidates:
-        """All of the pieces."""
+        """All of the pieces, with what the two models make of each."""
         caller: Floats = np.ones(len(pieces))
         if (pieces.speakers != CALLER).any():
             caller = self.callers(pieces, self.roles.log_odds(features.of_role, features))
@@ -121,32 +122,33 @@ class RequestFinder:
         is_unnamed = pieces.speakers == UNNAMED
         probabilities = sigmoid(log_odds) * np.where(is_unnamed, candidates.caller, 1)
         probabilities = np.minimum(probabilities, _NEARLY_SURE) * is_kept
-        prior, voices = np.where(is_unnamed, 1, candidates.caller), renumbered(pieces.voices)[1]
-        none = np.exp(np.bincount(voices, np.log1p(-probabilities)))
-        firsts = voices.searchsorted(np.arange(len(none)))
-        rows, raised = pieces.rows[firsts], prior[firsts] * (1 - none)
-        some = np.bincount(rows, raised)
-        evidence = some + np.minimum(self.no_request * candidates.sizes, 1) * (1 - some).clip(0)
-        return Requests(pieces, probabilities, prior / evidence[pieces.rows], self.backwards)
+        scales = self._scales(candidates, probabilities, np.where(is_unnamed, 1, candidates.caller))
+        return Requests(pieces, probabilities, scales, self.backwards)
 
     def callers(self, pieces: Pieces, log_odds: Floats) -> Floats:
-        """That each piece is the caller's, from the log odds that the role model gives each.
-
-        A call's voices compete by a softmax of sum / sqrt(count), as turns are not independent.
-        With nobody to compete with, a turn is the caller's unless its words say otherwise.
-        """
-        voices = pieces.voices
-        odds = np.exp((np.bincount(voices, log_odds) / np.sqrt(np.bincount(voices))).clip(-30, 30))
-        rows = pieces.rows[voices.searchsorted(np.arange(len(odds)))]
-        totals = np.bincount(rows, odds)[rows]
-        shares = odds / np.where(np.bincount(rows)[rows] > 1, totals, np.maximum(totals, 1))
+        """That each piece is the caller's, from the log odds that the role model gives each."""
         is_sure = (pieces.speakers == CALLER) | pieces.is_whole_row
-        # Turns with no speaker may all be the caller's, unless some others are clearly an agent's.
+        unnamed, named = self._unnamed_callers(pieces, log_odds), _named_callers(pieces, log_odds)
+        return np.select([is_sure, pieces.speakers == UNNAMED], [1, unnamed], named)
+
+    def _unnamed_callers(self, pieces: Pieces, log_odds: Floats) -> Floats:
+        """Turns with no speaker may all be the caller's, unless others are clearly an agent's."""
         is_agents = log_odds < -self.agent_log_odds
-        others = np.bincount(pieces.rows, is_agents)[pieces.rows] - is_agents
-        unnamed = np.minimum(log_odds + _by_alternation(pieces, log_odds), 0)
-        unnamed = np.exp(unnamed * np.minimum(others / self.agent_turns, 1))
-        return np.select([is_sure, pieces.speakers == UNNAMED], [1, unnamed], shares[voices])
+        other_agents = np.bincount(pieces.rows, is_agents)[pieces.rows] - is_agents
+        has_two_sides = np.minimum(other_agents / self.agent_turns, 1)
+        against = np.minimum(log_odds + _by_alternation(pieces, log_odds), 0)
+        callers: Floats = np.exp(against * has_two_sides)
+        return callers
+
+    def _scales(self, candidates: Candidates, probabilities: Floats, caller: Floats) -> Floats:
+        """As in `Requests`. `caller` is the probability that each piece's voice is the caller."""
+        rows, voices = candidates.pieces.rows, renumbered(candidates.pieces.voices)[1]
+        voice_asks = 1 - np.exp(np.bincount(voices, np.log1p(-probabilities)))
+        firsts = voices.searchsorted(np.arange(len(voice_asks)))
+        has_request = np.bincount(rows[firsts], caller[firsts] * voice_asks)
+        has_none = np.minimum(self.no_request * candidates.sizes, 1) * (1 - has_request).clip(0)
+        scales: Floats = caller / (has_request + has_none)[rows]
+        return scales
 
     def check(self) -> None:
         sizes = len(self.requests.weights), len(self.roles.weights)
@@ -157,6 +159,19 @@ def confidence_columns(confidence: Floats) -> Floats:
     """Both are 0 at one half, which is what a finder with no classifier assumes."""
     confidence = confidence.clip(1e-4, 1 - 1e-3)
     return np.log(2 * np.column_stack([confidence, 1 - confidence]))
+
+
+def _named_callers(pieces: Pieces, log_odds: Floats) -> Floats:
+    """A call's voices compete by a softmax of sum / sqrt(count), as turns are not independent.
+
+    With nobody to compete with, a voice is the caller unless its words say otherwise.
+    """
+    voices = pieces.voices
+    odds = np.exp((np.bincount(voices, log_odds) / np.sqrt(np.bincount(voices))).clip(-30, 30))
+    rows = pieces.rows[voices.searchsorted(np.arange(len(odds)))]
+    totals = np.bincount(rows, odds)[rows]
+    shares: Floats = odds / np.where(np.bincount(rows)[rows] > 1, totals, np.maximum(totals, 1))
+    return shares[voices]
 
 
 def _by_alternation(pieces: Pieces, log_odds: Floats) -> Floats:

@@ -25,22 +25,23 @@ class Calibrator:
     curve: Annotated[Floats, Shape(5)] = field(default_factory=lambda: np.array([1.0, 1, 1, 1, 0]))
 
     def __call__(self, evidence: Floats) -> Floats:
-        return sigmoid(_weighed(self._pieces(_weighed(evidence, self.mix)), self.curve))
+        intervals = self._intervals(_weighted_sum(evidence, self.mix))
+        return sigmoid(_weighted_sum(intervals, self.curve))
 
     def fitted(
         self, evidence: Floats, truth: Floats, weights: Floats, for_curve: int | None = None
     ) -> "Calibrator":
         """With this one as the prior. The curve is fitted to only the first `for_curve` cases."""
         # But for the first kind, evidence has no natural zero, and the prior must not depend on it.
-        centre = np.append(
-            0, np.median(evidence[1:, truth > 0], axis=1) if truth.any() else 0 * self.mix[2:]
-        )
+        centre = np.zeros(len(evidence))
+        if truth.any():
+            centre[1:] = np.median(evidence[1:, truth > 0], axis=1)
         prior = np.append(self.mix[:-1], self.mix[-1] + (centre * self.mix[:-1]).sum())
         mix = fit_rising(evidence.T - centre, truth, weights, prior)
         mix[-1] -= (centre * mix[:-1]).sum()
         kept = slice(for_curve)
-        pieces = self._pieces(_weighed(evidence[:, kept], mix)).T
-        curve = fit_rising(pieces, truth[kept], weights[kept], self.curve, LEAST_SLOPE)
+        intervals = self._intervals(_weighted_sum(evidence[:, kept], mix)).T
+        curve = fit_rising(intervals, truth[kept], weights[kept], self.curve, LEAST_SLOPE)
         return Calibrator(mix, self.knots, curve)
 
     def rescaled(self, slope: float, shift: float) -> "Calibrator":
@@ -48,9 +49,9 @@ class Calibrator:
         curve = self.curve * slope
         return replace(self, curve=np.append(curve[:-1], curve[-1] + shift))
 
-    def _pieces(self, total: Floats) -> Floats:
+    def _intervals(self, total: Floats) -> Floats:
         """How far each value runs, from zero, through each interval that the knots mark off."""
-        low, high, start = _bounds(*self.knots.tolist())
+        low, high, start = _interval_bounds(*self.knots.tolist())
         return np.minimum(np.maximum(total, low), high) - start
 
 
@@ -62,24 +63,24 @@ class Platt:
     shift: Annotated[float, Between(-1e3, 1e3)] = 0.0
 
     def __call__(self, probabilities: Floats) -> Floats:
-        return sigmoid(self.slope * logit(probabilities.clip(1e-4, 1 - 1e-4)) + self.shift)
+        return sigmoid(self.slope * _clipped_logit(probabilities) + self.shift)
 
     def fitted(self, claims: Sequence[tuple[Floats, Bools]]) -> "Platt":
-        """To probabilities and whether each came true, with this one as a prior worth some ten."""
+        """To probabilities and whether each came true. This one is a prior, worth ten of them."""
         probabilities, is_true = map(np.concatenate, zip(*claims, strict=True))
-        log_odds, prior = logit(probabilities.clip(1e-4, 1 - 1e-4)), [self.slope, self.shift]
+        log_odds, prior = _clipped_logit(probabilities), [self.slope, self.shift]
         weights = np.full(len(is_true), PRIOR_WEIGHT / 10)
         fit = fit_rising(log_odds[:, None], 1.0 * is_true, weights, np.array(prior), LEAST_SLOPE)
         return Platt(*fit.tolist())
 
 
 @lru_cache(8)
-def _bounds(*knots: float) -> tuple[Floats, Floats, Floats]:
+def _interval_bounds(*knots: float) -> tuple[Floats, Floats, Floats]:
     ends = np.array([-np.inf, *knots, np.inf])[:, None]
     return ends[:-1], ends[1:], np.clip(0, ends[:-1], ends[1:])
 
 
-def _weighed(kinds: Floats, parameters: Floats) -> Floats:
+def _weighted_sum(kinds: Floats, parameters: Floats) -> Floats:
     """Not a BLAS product, which can round a call by its place in the batch."""
     total: Floats = np.add.reduce(kinds * parameters[:-1, None], axis=0) + parameters[-1]
     return total
@@ -92,6 +93,10 @@ def sigmoid(logits: Floats) -> Floats:
 
 def logit(probabilities: Floats) -> Floats:
     return np.log((probabilities + 1e-9) / (1 - probabilities + 1e-9))
+
+
+def _clipped_logit(probabilities: Floats) -> Floats:
+    return logit(probabilities.clip(1e-4, 1 - 1e-4))
 
 
 def fit_rising(

@@ -1,9 +1,8 @@
 """Cut calls into the pieces that may each state a request: turns, sentences and stretches."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Annotated
 
 import numpy as np
@@ -22,19 +21,14 @@ from callclass.core.arrays import (
 from callclass.core.stored import Between
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.text.recipe import Recipe
+from callclass.text.sentences import OVERLAP, is_unfinished, parts_of
 
-FAR_LONGER = 1.5  # than all but a hundredth of the training texts
+FAR_LONGER = 1.5  # a text is cut from this multiple of the 99th percentile in training
 NEVER_CUT, ALWAYS_CUT = 200, 600  # characters
 USUAL_LENGTH = 60.0  # of a request, where training has only long texts
-STRETCH = 1.1  # times the usual length
-MOST_STRETCHES = 4000  # in one sentence
-OVERLAP = 3  # how many stretches hold each word
+STRETCH = 1.1  # the length of a stretch, over the usual length
 _TURNS_AT_ONCE = 50_000
-_CHARACTERS_A_TURN = 10  # of a long text, which take as much memory once it is cut
-_WORD = re.compile(r"\s*\S{1,12}")  # scripts without spaces are cut anywhere
-_STOPS, _WIDE_STOPS = ".?!؟", "。？！"  # the wide ones need no space after them
-_FULL_STOPS = _STOPS + _WIDE_STOPS
-_SENTENCE = re.compile(rf"(?=\S)(?:[^{_FULL_STOPS}\n]++|[{_STOPS}](?!\s))*+[{_FULL_STOPS}]*")
+_CHARACTERS_A_TURN = 10  # of a long text: once it is cut, they take as much memory as a turn
 
 
 @dataclass(frozen=True)
@@ -153,8 +147,7 @@ class Cutter:
         is_near = (rows[seconds] == rows[firsts]) & (speakers[seconds] == speakers[firsts])
         is_near &= ~is_interrupted | (lengths.take(firsts + 1, mode="clip") <= self.backchannel)
         said, pairs = calls.segments.strings, np.column_stack([firsts[is_near], seconds[is_near]])
-        is_open = [said[first].rstrip()[-1:] not in _FULL_STOPS for first in pairs[:, 0].tolist()]
-        pairs = pairs[np.array(is_open, dtype=np.bool_)]
+        pairs = pairs[np.fromiter(map(is_unfinished, pick(said, pairs[:, 0])), np.bool_)]
         is_one_sentence = [
             second == first + 2 and said[first][0].isupper() and said[second][:1].islower()
             for first, second in pairs.tolist()
@@ -162,34 +155,13 @@ class Cutter:
         return pairs, np.array(is_one_sentence, dtype=np.bool_)
 
     def _parts(self, long: Pieces, recipe: Recipe) -> Pieces:
-        parts = list(map(self._cut, long.calls.texts))
+        parts = [parts_of(text, self.longest, self.stretch) for text in long.calls.texts]
         sources = np.arange(len(long)).repeat(list(map(len, parts)))
         texts = long.calls.segments.alike(list(chain.from_iterable(parts)), recipe)
         steps = np.array([step for cut in parts for step in cut.values()], dtype=np.int64)
         places = long.rows[sources], long.speakers[sources], long.turns[sources]
         pieces = _unordered(long.calls.in_context(texts, sources), *places)
         return replace(pieces, stretches=steps.cumsum() * (steps > 0))
-
-    def _cut(self, text: str) -> dict[str, int]:
-        """Its sentences, and stretches of the long ones.
-
-        Each has the step from the last stretch's number to its own, or 0 if it is a sentence.
-        """
-        parts: dict[str, int] = {}
-        for sentence in _SENTENCE.findall(text):
-            if len(sentence) <= self.longest:
-                parts[sentence] = 0
-            else:
-                for place, stretch in enumerate(self._stretches(sentence) or [sentence]):
-                    parts.setdefault(stretch, 1 if place else OVERLAP)
-        return parts
-
-    def _stretches(self, text: str) -> list[str]:
-        ends = np.array([0, *accumulate(map(len, _WORD.findall(text)))])
-        size = max(self.stretch, 2 * len(text) // MOST_STRETCHES, 12)
-        cuts = np.unique(ends[ends.searchsorted(np.arange(0, ends[-1], size / OVERLAP))]).tolist()
-        stops = [*cuts[OVERLAP:], len(text)]
-        return [text[start:stop].strip() for start, stop in zip(cuts, stops, strict=False)]
 
 
 def blocks_to_cut(calls: Calls) -> Iterable[Calls]:

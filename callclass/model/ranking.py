@@ -138,7 +138,7 @@ class Ranking:
 
     def quoted(self, calls: Calls) -> list[Any]:
         quotes = self.quotes.copy()
-        rows, places = np.nonzero(np.equal(quotes, np.array(None)))
+        rows, places = np.nonzero(np.equal(quotes, np.array(None)) & self.in_answer())
         quotes[rows, places] = np.array(calls.take(rows).texts, dtype=object)
         return self.by_row(quotes)
 

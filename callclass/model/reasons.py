@@ -44,16 +44,18 @@ class Reasons:
         pieces, labels, probabilities = self._entries
         shares = self.requests.main()[pieces] * probabilities
         rows = self.requests.pieces.rows[pieces]
-        counted = shares
-        if places and top > places:
+        totals: Array
+        if places is None or top <= places:
+            sources, groups = _grouped(rows, labels, shares)
+            totals = np.bincount(groups, shares)
+        else:
+            # Later places count only for the runners-up, and never lift one above the answer.
             counted = shares * np.where(places_in_groups(pieces) < places, 1, 1e-30)
-        sources, groups = _grouped(rows, labels, counted)
-        totals: Array = np.bincount(groups, counted)
-        if counted is not shares:
+            sources, groups = _grouped(rows, labels, counted)
+            totals = np.bincount(groups, counted).astype(np.float64)
             best = best_in_groups(rows[sources], totals, 1)
             below_best = np.nextafter(totals[best], -1)[rows[sources]]
-            runners_up = np.minimum(np.bincount(groups, shares), below_best).clip(0)
-            totals = np.maximum(totals, runners_up)
+            totals = np.maximum(totals, np.minimum(np.bincount(groups, shares), below_best))
         ranking = self._ranking(sources, totals, top)
         return replace(ranking, confidence=ranking.probabilities[:, 0], is_multi_label=False)
 
@@ -104,26 +106,26 @@ class Reasons:
         found = self.requests.pieces
         kept = best_in_groups(found.rows[pieces[entries]], probabilities, most)
         sources = pieces[entries[kept]]
-        cells = found.rows[sources], places_in_groups(found.rows[sources])
-        best = self.requests.best()
-        best[cells[0][cells[1] == 0]] = sources[cells[1] == 0]
-        shape = len(best), cells[1].max(initial=0) + 1
-        ranking = Ranking(
-            np.full(shape, NO_LABEL),
-            np.zeros(shape),
-            np.zeros(shape, np.int32),
-            np.empty(shape, object),
-            np.zeros(len(best)),
-            self.ranked.highest_decision[best],
+        rows = found.rows[sources]
+        places = places_in_groups(rows)
+        quoted = self.requests.best()  # for a call that has no label
+        quoted[rows[places == 0]] = sources[places == 0]
+
+        def table(values: Array, blank: object) -> Array:
+            cells = np.full((len(quoted), places.max(initial=0) + 1), blank, values.dtype)
+            cells[rows, places] = values
+            return cells
+
+        return Ranking(
+            table(labels[entries[kept]], NO_LABEL),
+            table(probabilities[kept].astype(np.float64), 0),
+            table(found.turns[sources], 0),
+            table(found.quotes(sources), None),
+            np.zeros(len(quoted)),
+            self.ranked.highest_decision[quoted],
             True,
-            {name: pick(column, best) for name, column in self.ranked.columns.items()},
+            {name: pick(column, quoted) for name, column in self.ranked.columns.items()},
         )
-        ranking.labels[cells], ranking.probabilities[cells] = (
-            labels[entries[kept]],
-            probabilities[kept],
-        )
-        ranking.turns[cells], ranking.quotes[cells] = found.turns[sources], found.quotes(sources)
-        return ranking
 
 
 def reason_confidence(ranked: Ranking, junk: int | None) -> Floats:

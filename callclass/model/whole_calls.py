@@ -11,15 +11,17 @@ from typing import Annotated, Self
 import numpy as np
 
 from callclass.classifiers.parameters import Value
-from callclass.core.arrays import Floats, argmax_in_groups
+from callclass.core.arrays import Floats, Ints, argmax_in_groups
 from callclass.core.stored import Between
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
 from callclass.model.call_reader import CallReader, rejecting
-from callclass.model.finder import RequestFinder, Requests
+from callclass.model.finder import Candidates, RequestFinder, Requests
 from callclass.model.pieces import blocks_to_cut
 from callclass.model.predictor import Predictor, Query, Scorer
 from callclass.model.ranking import NO_LABEL, Ranking
+
+_NEVER_CUT = 1 << 40
 
 
 @dataclass(frozen=True)
@@ -69,31 +71,39 @@ class WholeCallReader(Predictor):
         return ranking.with_rows(rows, self._located(calls.take(rows), ranking.take(rows)))
 
     def _located(self, calls: Calls, ranking: Ranking) -> Ranking:
-        """Each label of an answer quotes the caller's turn that speaks most for it."""
+        """With quotes, and with less confidence where the caller has yet to make a request."""
         finder, recipe = self.reader.finder, self.scorer.featuriser.recipe
-        pieces = replace(finder.cutter, longest=1 << 40).pieces(calls, recipe)
-        pieces = pieces.take(np.flatnonzero(~pieces.is_pair))
+        pieces = replace(finder.cutter, longest=_NEVER_CUT).pieces(calls, recipe)
+        if pieces.is_pair.any():
+            pieces = pieces.take(np.flatnonzero(~pieces.is_pair))
         candidates = finder.weighed(pieces, finder.cues.features(pieces))
-        likeliest = pieces.voices[argmax_in_groups(pieces.rows, candidates.caller)]
-        prior = np.where(
-            pieces.voices == likeliest[pieces.rows], np.log(candidates.caller + 1e-30), -1e9
-        )
-        in_answer = ranking.in_answer()
-        labels = np.where(in_answer, ranking.labels, NO_LABEL)[:, : in_answer.sum(axis=1).max()]
-        support = self._support(calls, labels)[calls.segment_of(pieces.rows, pieces.turns)]
-        for place in range(labels.shape[1]):
-            others = np.delete(support, place, axis=1).max(axis=1, initial=0)
-            best = argmax_in_groups(pieces.rows, support[:, place] - others + prior)
-            ranking.turns[:, place], ranking.quotes[:, place] = (
-                pieces.turns[best],
-                pieces.quotes(best),
-            )
+        ranking = self._quoting(calls, ranking, candidates)
         if self.knows_requests:
             ranking = _awaiting_a_request(ranking, finder.find(candidates), self.likely_request)
         return rejecting(ranking, calls.are_silent())
 
-    def _support(self, calls: Calls, labels: np.ndarray) -> Floats:
-        """Each turn's score for each of its call's labels, with part of the reply's. Then a 0."""
+    def _quoting(self, calls: Calls, ranking: Ranking, candidates: Candidates) -> Ranking:
+        """Each label of an answer quotes the caller's turn that speaks most for it alone."""
+        pieces, caller = candidates.pieces, candidates.caller
+        likeliest = pieces.voices[argmax_in_groups(pieces.rows, caller)]
+        prior = np.where(pieces.voices == likeliest[pieces.rows], np.log(caller + 1e-30), -1e9)
+        in_answer = ranking.in_answer()
+        labels = np.where(in_answer, ranking.labels, NO_LABEL)[:, : in_answer.sum(axis=1).max()]
+        support = self._support(calls, labels)[calls.segment_of(pieces.rows, pieces.turns)].T.copy()
+        turns, quotes = ranking.turns.copy(), ranking.quotes.copy()
+        for place in range(labels.shape[1]):
+            rival = np.delete(support, place, axis=0).max(axis=0, initial=0)
+            best = argmax_in_groups(pieces.rows, support[place] - rival + prior)
+            rows = np.flatnonzero(in_answer[:, place])
+            turns[rows, place] = pieces.turns[best[rows]]
+            quotes[rows, place] = pieces.quotes(best[rows])
+        return replace(ranking, turns=turns, quotes=quotes)
+
+    def _support(self, calls: Calls, labels: Ints) -> Floats:
+        """Each turn's score for each of its call's labels, with part of the reply's.
+
+        A row of zeros follows, for a last call that has no turn.
+        """
         rows = calls.rows
         scores = self.scorer.summarised(Calls.of(calls.segments), _centred)
         scores = np.where(labels[rows] >= 0, np.take_along_axis(scores, labels[rows], axis=1), 0)

@@ -11,8 +11,7 @@ import pyarrow as pa
 from callclass.core.coded import Coded
 from callclass.records.arrow_values import cell_of, values_in
 from callclass.records.batch import Batch
-from callclass.records.columns import Columns, JsonCells, SomeRows, distinct_names
-from callclass.records.jsonl_format import places
+from callclass.records.columns import Columns, JsonCells, SomeRows, distinct_names, places
 from callclass.records.parquet_format import ParquetBatch
 from callclass.records.tabular import TableBatch
 

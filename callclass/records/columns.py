@@ -1,6 +1,6 @@
 """The columns that a command adds to its rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -36,6 +36,16 @@ Columns: TypeAlias = Mapping[str, list[str] | Coded | SomeRows]
 def like(column: list[str] | Coded, cells: Iterable[str]) -> list[str]:
     """Other cells of the same kind."""
     return JsonCells(cells, column.kind) if isinstance(column, JsonCells) else list(cells)
+
+
+def places(names: Sequence[str]) -> list[tuple[str, int]]:
+    """What a column is matched by: its name, and how many earlier columns share that."""
+    seen: dict[str, int] = {}
+    found = []
+    for key in map(column_key, names):
+        seen[key] = seen.get(key, -1) + 1
+        found.append((key, seen[key]))
+    return found
 
 
 def check_unused(batch: Batch, added: Iterable[str]) -> None:

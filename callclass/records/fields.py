@@ -117,15 +117,17 @@ class Field:
 
     def parse_in_place(self, fields: Mapping[str, list[Any]]) -> dict[int, str]:
         """Returns the rows whose value cannot be parsed, each with what is wrong."""
-        values, faults = fields.get(self.role, []), {}
-        if values and self.only_without:
+        values, faults = fields.get(self.role), {}
+        if not (values and self.parse):
+            return {}
+        if self.only_without:
             pairs = zip(values, fields[self.only_without], strict=True)
             values[:] = ["" if other.strip() else value for value, other in pairs]
             if not any(values):
                 return {}
-        for row, value in enumerate(values if self.parse else []):
+        for row, value in enumerate(values):
             try:
-                values[row] = self.parse and self.parse(value)
+                values[row] = self.parse(value)
             except ValueError as error:
                 faults[row] = str(error)
         return faults
@@ -251,7 +253,8 @@ def unmet(fields: Sequence[Field], read: set[str], columns: int) -> list[Field]:
         field
         for field in fields
         if field.presence != "optional"
-        and read.isdisjoint((field.role, *field.unless, field.unless_alone * (columns == 1)))
+        and read.isdisjoint((field.role, *field.unless))
+        and not (columns == 1 and field.unless_alone in read)
     ]
 
 

@@ -1,13 +1,11 @@
-"""JSON objects as records, each of which passes through as its own text."""
+"""Read the wanted values of JSON objects, whose keys may differ from one to the next."""
 
-import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import groupby, repeat
+from dataclasses import replace
+from itertools import groupby
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any
 
 from callclass.records.batch import BadRow, Batch, Parser, chosen
 from callclass.records.blocks import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
@@ -15,22 +13,20 @@ from callclass.records.fields import (
     ColumnError,
     Field,
     column_key,
-    first_filled,
     note_lacking,
     readable,
     unmet,
 )
+from callclass.records.json_batch import JsonBatch, looks_into_turns
 from callclass.records.json_objects import Record, split_objects, whole_objects
 from callclass.records.json_paths import (
     MISSING,
     candidates,
-    cell_texts,
     field_values,
-    follow,
     is_path,
     paths_of,
 )
-from callclass.records.json_text import decode, members, scalar_text
+from callclass.records.json_text import members
 from callclass.records.shapes import convert_advice, shape_of_object
 
 # Where an export keeps its list of calls.
@@ -41,92 +37,11 @@ _DOCUMENT_START = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class JsonBatch(Batch):
-    objects: list[Record]
-    keys: list[tuple[str, ...]]  # of each object
-
-    def take(self, rows: Sequence[int]) -> Self:
-        objects, keys = chosen(self.objects, rows), chosen(self.keys, rows)
-        return replace(super().take(rows), objects=objects, keys=keys)
-
-    def shapes(self) -> dict[tuple[str, ...], int]:
-        return self._shapes
-
-    @cached_property
-    def _shapes(self) -> dict[tuple[str, ...], int]:
-        if self.keys and self.keys.count(self.keys[0]) == len(self.keys):
-            return {self.keys[0]: 0}
-        first_rows: dict[tuple[str, ...], int] = {}
-        for row, keys in enumerate(self.keys):
-            first_rows.setdefault(keys, row)
-        return first_rows
-
-    def columns(self) -> list[tuple[str, list[str]]]:
-        """Keys that differ only in case from one record to the next are one column."""
-        spellings: dict[tuple[str, int], list[str]] = {}
-        for shape in self.shapes():
-            for place, name in zip(places(shape), shape, strict=True):
-                if name not in spellings.setdefault(place, []):
-                    spellings[place].append(name)
-        return [
-            (names[0], first_filled(list(map(self._cells, names)))) for names in spellings.values()
-        ]
-
-    def _cells(self, name: str) -> list[str]:
-        values: list[Any] = list(map(dict.get, self.objects, repeat(name)))
-        if set(map(type, values)) <= {str}:
-            return values
-        return [
-            {key: typed for key, _, typed in members(record)}[name] if cell is None else cell
-            for cell, record in zip(map(scalar_text, values), self.records, strict=True)
-        ]
-
-    def values_of(self, field: Field) -> list[Any] | None:
-        name = field.preferred[0]
-        is_nested = any(is_path(name, keys) for keys in self.shapes())
-        objects = list(map(decode, self.records)) if _looks_into_turns(field) else self.objects
-        values = follow(objects, name.split(".") if is_nested else [name])
-        return cell_texts(values, field, {})
-
-    def without(self, name: str) -> Self:
-        unwanted = {
-            key for keys in self.shapes() for key in keys if column_key(key) == column_key(name)
-        }
-        if not unwanted:
-            return self
-        kept = {keys: tuple(key for key in keys if key not in unwanted) for keys in self.shapes()}
-        # Usually it is the last member, formatted as callclass writes it.
-        ending = f", {json.dumps(name)}: {json.dumps(self.objects[0].get(name))}}}"
-        records = [
-            record[: -len(ending)] + "}"
-            if record.endswith(ending)
-            else _without_keys(record, unwanted)
-            for record in self.records
-        ]
-        return replace(self, records=records, keys=list(map(kept.__getitem__, self.keys)))
-
-
-def places(names: Sequence[str]) -> list[tuple[str, int]]:
-    """What a column is matched by: its name, and how many earlier columns share that."""
-    seen: dict[str, int] = {}
-    found = []
-    for key in map(column_key, names):
-        seen[key] = seen.get(key, -1) + 1
-        found.append((key, seen[key]))
-    return found
-
-
-def _without_keys(record: str, unwanted: set[str]) -> str:
-    kept = (f"{typed}: {value}" for key, typed, value in members(record) if key not in unwanted)
-    return "{" + ", ".join(kept) + "}"
-
-
 class JsonlParser(Parser):
     def __init__(self, source: str, fields: Sequence[Field]) -> None:
         self.source, self.format, self._fields = source, "jsonl", fields
         # Turns are most of a call, and their own parser decodes only the keys that it needs.
-        self._undecoded = "" if any(map(_looks_into_turns, fields)) else "turns"
+        self._undecoded = "" if any(map(looks_into_turns, fields)) else "turns"
 
     def parse(self, text: str, first_line: int, bad: list[BadRow]) -> list[Batch]:
         # With no field to read, the caller wants the objects themselves.
@@ -134,32 +49,16 @@ class JsonlParser(Parser):
             text, first_line, bad, as_text=not self._fields, undecoded=self._undecoded
         )
         batch = self._batch(*found)
-        if self._fields and any(
-            not set(map(column_key, keys)).isdisjoint(_LIST_KEYS)
-            and not self._has_wanted(batch.objects[row])
-            for keys, row in batch.shapes().items()
-        ):
+        if self._may_wrap_calls(batch):
             batch = self._unwrapped(batch, bad)
-        groups: dict[tuple[str, ...], Sequence[int]] = dict.fromkeys(
-            batch.shapes(), range(len(batch))
-        )
-        if len(groups) > 1:
-            by_shape = sorted(range(len(batch)), key=batch.keys.__getitem__)
-            groups = {keys: list(rows) for keys, rows in groupby(by_shape, batch.keys.__getitem__)}
         problems: dict[int, str] = {}
         roles_of: dict[tuple[str, ...], tuple[str, ...]] = {}
-        for keys, rows in groups.items():
-            objects = batch.objects if len(groups) == 1 else chosen(batch.objects, rows)
+        for keys, rows in batch.rows_by_shape().items():
+            objects = batch.objects if len(rows) == len(batch) else chosen(batch.objects, rows)
             values, faults = self._read(keys, objects)
             problems.update((rows[row], problem) for row, problem in faults.items())
             roles_of[keys] = tuple(values)
-            if len(groups) == 1:
-                batch.fields.update(values)
-                continue
-            for role, cells in values.items():
-                column = batch.fields.get(role) or batch.fields.setdefault(role, [""] * len(batch))
-                for row, cell in zip(rows, cells, strict=True):
-                    column[row] = cell
+            _fill_in(batch, rows, values)
         self._note_unseen_parts(batch)
         problems = {row: _with_advice(why, batch.objects[row]) for row, why in problems.items()}
         return _runs_of_equal_roles(batch.without_faults(problems, bad), roles_of)
@@ -177,6 +76,13 @@ class JsonlParser(Parser):
             if field.role in batch.fields and any("+" in name for name in field.chosen):
                 keys = [key for shape in batch.shapes() for key in shape]
                 note_lacking(self.source, field, [*keys, *paths_of(field, keys)])
+
+    def _may_wrap_calls(self, batch: JsonBatch) -> bool:
+        return bool(self._fields) and any(
+            not set(map(column_key, keys)).isdisjoint(_LIST_KEYS)
+            and not self._has_wanted(batch.objects[row])
+            for keys, row in batch.shapes().items()
+        )
 
     def _unwrapped(self, batch: JsonBatch, bad: list[BadRow]) -> JsonBatch:
         """With the calls of `{"calls": [...]}` in place of that object."""
@@ -238,11 +144,14 @@ class JsonlParser(Parser):
         return values, faults
 
 
-def _looks_into_turns(field: Field) -> bool:
-    names = field.names()
-    return any(name.startswith("turns.") for name in names) or (
-        "turns" in names and not field.parse
-    )
+def _fill_in(batch: JsonBatch, rows: Sequence[int], values: dict[str, list[str]]) -> None:
+    if len(rows) == len(batch):
+        batch.fields.update(values)
+        return
+    for role, cells in values.items():
+        column = batch.fields.get(role) or batch.fields.setdefault(role, [""] * len(batch))
+        for row, cell in zip(rows, cells, strict=True):
+            column[row] = cell
 
 
 def _with_advice(problem: str, record: Record) -> str:

@@ -9,9 +9,15 @@ from callclass.core import numbers
 from callclass.core.coded import Coded
 from callclass.core.files import Sink
 from callclass.records.batch import Batch, Format, chosen
-from callclass.records.columns import Columns, JsonCells, SomeRows, check_unused, distinct_names
+from callclass.records.columns import (
+    Columns,
+    JsonCells,
+    SomeRows,
+    check_unused,
+    distinct_names,
+    places,
+)
 from callclass.records.csv_format import csv_records
-from callclass.records.jsonl_format import places
 from callclass.records.quoting import on_one_line, tsv_cells
 from callclass.records.tabular import TableBatch
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from callclass.core.feedback import listed
 from callclass.records.batch import BadRow
+from callclass.records.json_batch import JsonBatch
 from callclass.records.json_objects import Record
-from callclass.records.jsonl_format import JsonBatch
 from callclass.records.shapes import is_phrase_file, may_be, shape_of_object
 from callclass.transcripts import (
     amazon,
