@@ -55,7 +55,8 @@ def audit(
     from callclass.core.arrays import pick
     from callclass.data.quotes import hidden_quotes
     from callclass.learning.audit import ambiguous_bags, doubtful_rows
-    from callclass.learning.requests import are_calls, request_picker
+    from callclass.learning.call_rows import are_calls
+    from callclass.learning.requests import request_picker
     from callclass.learning.stack import as_requests
 
     options = training_options(DEFAULT_ALGORITHM, {}, encoder=encoder, seed=seed, **text)

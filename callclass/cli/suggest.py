@@ -63,7 +63,8 @@ def suggest(
     """
     from callclass.cli.call_input import read_pool
     from callclass.cli.sheets import call_ids, request_columns, rows_left
-    from callclass.learning.requests import are_calls, request_picker
+    from callclass.learning.call_rows import are_calls
+    from callclass.learning.requests import request_picker
     from callclass.learning.suggest import random_rows, suggest
 
     pool, recipe, loaded, opened = read_pool(source, model, encoder, keep_records=True)

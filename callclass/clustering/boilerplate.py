@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from callclass.clustering.text_vectors import incidence
+from callclass.clustering.text_vectors import mean_cosines, tf_idf
 from callclass.core.arrays import Bools, Floats, Ints, Sparse, filter_runs, owners
 from callclass.core.hashing import sequence_keys
 from callclass.text.tokens import Tokens
@@ -72,18 +72,9 @@ def _go_with_anything(has_run: Sparse, rest: Tokens, counts: Floats) -> Bools:
         return np.zeros(has_run.shape[0], dtype=np.bool_)
     is_added = 2 * (has_run @ (counts * says_more)) > has_run @ counts
     rows = np.flatnonzero(says_more)
-    vectors, has_run = _tf_idf(rest.take(rows)), has_run[:, rows]
-    mean, sums, sizes = vectors.mean(axis=0), has_run @ vectors, has_run.sum(axis=1).clip(2)
+    vectors, has_run = tf_idf(rest.take(rows)), has_run[:, rows]
+    mean, sizes = vectors.mean(axis=0), has_run.sum(axis=1).clip(2)
     # Over pairs of different texts, the mean of (a - mean) . (b - mean).
-    pairs = (sums.power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
-    likeness = pairs - 2 * (sums @ mean) / sizes + mean @ mean
+    likeness = mean_cosines(has_run, vectors) - 2 * has_run @ (vectors @ mean) / sizes + mean @ mean
     are_stock: Bools = is_added & (likeness < MOST_LIKENESS)
     return are_stock
-
-
-def _tf_idf(tokens: Tokens) -> Sparse:
-    """Unit rows."""
-    vectors = incidence(tokens.bag())
-    vectors.data[:] = np.log((len(tokens) + 1) / np.bincount(vectors.indices)[vectors.indices])
-    vectors.data /= np.sqrt(vectors.power(2).sum(axis=1))[owners(vectors.indptr)]
-    return vectors

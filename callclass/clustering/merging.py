@@ -10,7 +10,8 @@ from callclass.clustering.kmeans import centres_of, kmeans, lloyd
 from callclass.core.arrays import Floats, Ints, Sparse, unit_rows
 from callclass.features.columns import group_sums
 
-MOST_COST = 2.1
+# Merging stops at this cost. It is lower for few rows, whose groups are too small to reach it.
+MOST_COSTS, AT_WEIGHTS = (1.7, 2.1), (100, 600)
 FULL_WEIGHT = 3500  # more rows than this show the same groups more sharply, and no more of them
 MOST_SMALL_GROUPS, ROWS_A_SMALL_GROUP = 400, 5
 HOPS, SETTLING_ROUNDS = 2, 3
@@ -45,9 +46,10 @@ def merged(sums: Floats, sizes: Floats, count: int | None) -> Ints:
         return np.where((sizes > 0) & (np.arange(len(sizes)) != group), costs, np.inf)
 
     costs = np.array([costs_of(group) for group in range(len(sizes))])
+    most_cost = np.interp(sizes.sum(), AT_WEIGHTS, MOST_COSTS)
     for _ in range(len(sizes) - (count or 1)):
         kept, gone = divmod(int(costs.argmin()), len(sizes))
-        if count is None and costs[kept, gone] > MOST_COST:
+        if count is None and costs[kept, gone] > most_cost:
             break
         sums[kept] += sums[gone]
         sizes[kept], sizes[gone] = sizes[kept] + sizes[gone], 0

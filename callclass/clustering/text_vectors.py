@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from callclass.clustering.embedding import embed
-from callclass.core.arrays import Floats, Sparse, numbered, offsets_of, ranges, unit_rows
+from callclass.core.arrays import Floats, Sparse, numbered, offsets_of, owners, ranges, unit_rows
 from callclass.features.vocabulary import Vocabulary
 from callclass.text.terms import Terms
 from callclass.text.tokens import Tokens
@@ -71,6 +71,21 @@ def incidence(tokens: Tokens) -> Sparse:
     ones = np.ones(len(tokens.ids), dtype=np.float32)
     entries = ones, tokens.ids, tokens.offsets.astype(np.int32)
     return csr_array(entries, shape=(len(tokens), len(tokens.words)))
+
+
+def tf_idf(tokens: Tokens) -> Sparse:
+    """Unit rows, in which a word counts once."""
+    vectors = incidence(tokens.bag())
+    vectors.data[:] = np.log((len(tokens) + 1) / np.bincount(vectors.indices)[vectors.indices])
+    vectors.data /= np.sqrt(vectors.power(2).sum(axis=1))[owners(vectors.indptr)]
+    return vectors
+
+
+def mean_cosines(members: Sparse, vectors: Sparse) -> Floats:
+    """For each row of `members`, over all pairs of the unit `vectors` that it has."""
+    sizes = members.sum(axis=1).clip(2)
+    cosines: Floats = ((members @ vectors).power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
+    return cosines
 
 
 def _pieces(words: list[str]) -> Tokens:

@@ -13,7 +13,8 @@ from callclass.data.labels import Labels, matching
 from callclass.data.masking import masked
 from callclass.evaluation.outcomes import Outcomes
 from callclass.evaluation.thresholds import shortfall, threshold_for
-from callclass.learning.requests import are_calls, request_picker
+from callclass.learning.call_rows import are_calls
+from callclass.learning.requests import request_picker
 from callclass.model.decisions import ACCEPTED, Thresholds, as_printed
 from callclass.model.head import ENOUGH_TO_CHECK
 from callclass.model.model import Model

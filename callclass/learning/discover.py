@@ -20,18 +20,19 @@ from callclass.data.calls import Calls
 from callclass.data.quotes import hidden_quotes
 from callclass.evaluation.traffic import Reason
 from callclass.features.featuriser import known_share
+from callclass.learning.call_rows import are_calls, in_blocks
+from callclass.learning.finder_training import finder_for
 from callclass.learning.group_names import is_small_talk, name_groups
 from callclass.learning.plain_words import without_markup, without_stock_sentences
 from callclass.learning.request_groups import (
-    LEAST_LIKENESS,
+    IF_DOUBTED,
     NEIGHBOURS,
     NOWHERE,
-    Find,
+    USUAL,
     Grouper,
     Spoken,
-    requests_in,
 )
-from callclass.learning.requests import are_calls, finder_for, row_blocks
+from callclass.learning.requests import Find, main_requests
 from callclass.learning.sampling import has_words
 from callclass.learning.weighted_sample import WeightedSample, weighted_sample
 from callclass.model.finder import RequestFinder
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
 MOST_TEXTS, MOST_WHOLE_CALLS = 12_000, 3000
 MOST_REASONS = 1000
 EXAMPLES, TEXTS_NAMED = 3, 300
-LEAST_IF_DOUBTED = 0.25  # in place of `LEAST_LIKENESS`: much of what a model doubts is junk
 LACKING, DOUBT_HOPS = 0.35, 3  # the model's doubt, among a call's neighbours too
 
 
@@ -102,7 +102,7 @@ def discover(
     chosen = _lacking(model, heard) if model else np.arange(len(heard.rows))
     if count and count > len(chosen):
         note(f"there are only {counted(len(chosen), 'different text')} to make {count} reasons of")
-    least = LEAST_IF_DOUBTED if model or all_doubted else LEAST_LIKENESS
+    least = IF_DOUBTED if model or all_doubted else USUAL
     groups = grouper.groups(heard, chosen[~is_small_talk(pick(texts, chosen))], count, least)
     groups, kept_names = _with_names(groups, _known_names(groups, heard, grouper, earlier, model))
     groups, order = _largest_first(groups, sample.counts)
@@ -251,9 +251,9 @@ def _of_all_rows(
     reasons = np.append(groups, NOWHERE)[sample.place_of_row]
     used, classes = renumbered(groups + 1)
     classifier: Callable[[], Predictor] = cache(lambda: grouper.classifier(heard.requests, classes))
-    for block in row_blocks(calls, np.flatnonzero(sample.place_of_row < 0)):
+    for block in in_blocks(calls, np.flatnonzero(sample.place_of_row < 0)):
         part = without_markup(calls.take(block), grouper.recipe)
-        requests = requests_in(part, find)[0].take(np.arange(len(block)))
+        requests = main_requests(part, find)
         worded = np.flatnonzero(list(map(has_words, requests.tokens(grouper.recipe).strings())))
         if len(worded):
             best = classifier().rank(requests.take(worded), Query()).labels[:, 0]

@@ -36,7 +36,7 @@ _NEVER = _SMALL_TALK | _NUMBERS
 # Beyond the stop list: these frame a request, and never name it.
 _FRAMES = """yes yeah no want wanted need needed know tell get got help how what what's why when
 where who wondering calling trying see look make sure able thanks thank don't can't won't"""
-_DULL = STOP_LISTS["spoken"] | set(_FRAMES.split())
+NO_TOPIC = STOP_LISTS["spoken"] | _SMALL_TALK | set(_FRAMES.split())
 
 
 def is_small_talk(texts: list[str]) -> Bools:
@@ -64,7 +64,7 @@ def name_groups(
         scores = {
             word: share * log(1 + share / everywhere[word]) * _size(word)
             for word, share in _single(phrases)
-            if word not in _DULL
+            if word not in NO_TOPIC
         }
         keywords = _unlike_each_other(sorted(scores, key=lambda word: (-scores[word], word)))
         chosen = name or next(n for n in _names(phrases, scores) if _words_of(n) not in used)

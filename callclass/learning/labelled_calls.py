@@ -17,8 +17,9 @@ from callclass.core.parallel import in_processes
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels, on_one_table
+from callclass.learning.call_rows import in_blocks, sampled_rows
+from callclass.learning.finder_training import ROUNDS, CallPieces, request_targets
 from callclass.learning.label_names import with_names
-from callclass.learning.requests import ROUNDS, Heard, request_targets, row_blocks, sampled
 from callclass.learning.scorers import fit_scorers, prior_head
 from callclass.learning.trainer import Trainer
 from callclass.learning.training_options import TrainingOptions
@@ -150,11 +151,11 @@ class RequestLearner:
 
     def learn(self, prior: RequestFinder) -> Found:
         dataset, seed = self._dataset, self._options.seed
-        sample = sampled(dataset.row_calls(), self._whole, seed)
+        sample = sampled_rows(dataset.row_calls(), self._whole, seed)
         labels, calls = dataset.labels.take(sample), dataset.calls.take(dataset.call_of_row[sample])
         with_no_reason = float(np.mean(np.diff(labels.offsets)[labels.ids] == 0))
         finder = prior = replace(prior, no_request=max(prior.no_request, with_no_reason))
-        heard = Heard.of(calls, prior, self._options.recipe)
+        heard = CallPieces.of(calls, prior, self._options.recipe)
         pairs, requests = _Pairs(heard.pieces, labels, self._shares), heard.requests(prior)
         examples = pairs.examples(requests, pairs.joint(requests, 1.0, ordered=False), sample)
         for _ in track(range(ROUNDS), "finding requests", ROUNDS):
@@ -174,7 +175,7 @@ class RequestLearner:
         is_right = reader.answers(Reasons(requests, ranked), Query()).is_right(labels.dense())
         if self._whole_is_better(sample, heard.pieces, is_right):
             return Found(refit(None), dataset, sample[:0], are_whole_calls=True)
-        rest = list(row_blocks(dataset.row_calls(), np.setdiff1d(self._whole, sample)))
+        rest = list(in_blocks(dataset.row_calls(), np.setdiff1d(self._whole, sample)))
         more = in_processes(lambda rows: self._examples_of(rows, reader), rest)
         examples = reduce(_Examples.followed_by, [examples, *more])
         cutter = replace(
@@ -189,7 +190,7 @@ class RequestLearner:
         found = self._as_dataset(self._plain, examples)
         return Found(finder_without(sample[:0]), found, sources, False, finder_without)
 
-    def _cross_validated(self, heard: Heard, examples: _Examples, sample: Ints) -> Ranking:
+    def _cross_validated(self, heard: CallPieces, examples: _Examples, sample: Ints) -> Ranking:
         """Each piece, as ranked by a classifier that learnt nothing from its call."""
         folds = heard.pieces.rows % FOLDS
 

@@ -1,32 +1,51 @@
 """Group the requests in calls. The groups are labels, from which the finder learns in turn."""
 
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from callclass.clustering.boilerplate import is_boilerplate, without
 from callclass.clustering.merging import find_groups
 from callclass.clustering.neighbours import neighbour_graph
-from callclass.clustering.text_vectors import text_vectors, with_encoder, with_rest_of_call
-from callclass.core.arrays import Bools, Floats, Ints, numbered, owners, renumbered, unit_rows
+from callclass.clustering.text_vectors import (
+    STEM_LETTERS,
+    mean_cosines,
+    text_vectors,
+    tf_idf,
+    with_encoder,
+    with_rest_of_call,
+)
+from callclass.core.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Sparse,
+    owners,
+    places_in_groups,
+    renumbered,
+    run_lengths,
+    unit_rows,
+)
 from callclass.core.feedback import silence
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels
 from callclass.data.masking import masked
 from callclass.features.columns import group_sums
-from callclass.learning.requests import adapted, are_calls, row_blocks, sampled, without_classifier
+from callclass.learning.call_rows import are_calls, sampled_calls
+from callclass.learning.finder_training import CallPieces, adapted
+from callclass.learning.group_names import NO_TOPIC
+from callclass.learning.requests import Find, past_routine, requests_in
+from callclass.learning.routine import Routine
 from callclass.learning.scorers import fit_scorers
 from callclass.learning.trainer import Trainer
 from callclass.learning.training_options import TrainingOptions
 from callclass.model.call_reader import CallReader
 from callclass.model.finder import RequestFinder, Requests
-from callclass.model.predictor import Predictor, Query
+from callclass.model.predictor import Predictor
+from callclass.model.turn_terms import TurnTerms
 from callclass.text.private import stand_in
 from callclass.text.private_numbers import Found
 from callclass.text.recipe import Recipe
@@ -38,14 +57,25 @@ if TYPE_CHECKING:
 NOWHERE = -1
 NEIGHBOURS = 10
 ROUNDS = 2
-LEAST_LIKENESS = 0.1  # to the rest of its group, for a request to fit there
-LEAST_TO_TEACH = 0.35  # and for the finder to learn from it
-LIKELY_REQUEST, ROUTINE_SHARE, NEARLY_ALL = 0.5, 0.3, 0.75
+LEAST_SHARED = 0.045  # the mean cosine between the stems of a group's requests
+LIKELY_REQUEST = 0.5
 INTRODUCTION_WORDS, _NAME = 3, "[name]"
 # A text that is said this often, and by this share of the callers, is a reason by itself.
 OFTEN, OFTEN_SHARE = 5, 0.01
 
-Find = Callable[[Calls], Requests]
+
+@dataclass(frozen=True)
+class Tightness:
+    """What it takes for a request to fit its group."""
+
+    likeness: float  # its cosine to the rest of the group
+    # The sum of the cosines between a typical member's stems and each other's. A few texts that
+    # share one word by chance have little.
+    support: float = 0
+
+
+USUAL, TO_TEACH = Tightness(0.1), Tightness(0.35)
+IF_DOUBTED = Tightness(0.25, 1)  # much of what a model doubts is junk
 
 
 @dataclass(frozen=True)
@@ -56,7 +86,8 @@ class Spoken:
     rows: Ints  # the call that each is from
     counts: Floats
     vectors: Floats
-    has_words: Bools  # other than boilerplate
+    stems: Sparse  # tf-idf, of the words that may name a topic
+    has_words: Bools  # other than boilerplate and routine
 
 
 @dataclass(frozen=True)
@@ -67,21 +98,26 @@ class Grouper:
 
     def hear(self, calls: Calls, counts: Floats, finder: RequestFinder) -> tuple[Spoken, Find]:
         """The requests, and what finds them in other calls."""
-        find, whole = without_classifier(finder, self.recipe), np.flatnonzero(are_calls(calls))
-        heard = self._heard(calls, counts, find)
-        for _ in range(ROUNDS if len(whole) else 0):
-            groups = self.groups(heard, np.arange(len(heard.rows)), None, LEAST_TO_TEACH)[
-                : len(calls)
-            ]
-            if len(np.unique(groups[groups >= 0])) < 2:
+        if not (sample := sampled_calls(calls, self.seed)):
+            find = past_routine(finder, self.recipe, None)
+            return self._requests_found(calls, counts, find, None), find
+        routine = CallPieces.of(sample, finder, self.recipe).routine(finder)
+        find = past_routine(finder, self.recipe, routine)
+        heard = self._requests_found(calls, counts, find, routine)
+        for _ in range(ROUNDS):
+            groups = self.groups(heard, np.arange(len(heard.rows)), None, TO_TEACH)
+            fitting = np.flatnonzero(groups[: len(calls)] >= 0)
+            used, labels = renumbered(groups[fitting])
+            if len(used) < 2:
                 break
-            find = self._taught(finder, calls.take(whole), heard.requests, groups)
-            find = _past_stock_turns(find, calls)
-            heard = self._heard(calls, counts, find)
+            scorer = self.classifier(heard.requests.take(fitting), labels)
+            reader, routine = adapted(CallReader(scorer, finder, False), sample, None)
+            find = past_routine(reader.finder, self.recipe, routine, reader)
+            heard = self._requests_found(calls, counts, find, routine)
         return heard, find
 
     def groups(
-        self, heard: Spoken, chosen: Ints, count: int | None = None, least: float = LEAST_LIKENESS
+        self, heard: Spoken, chosen: Ints, count: int | None = None, least: Tightness = USUAL
     ) -> Ints:
         """The group of each request. Those that are not chosen are NOWHERE."""
         result, chosen = np.full(len(heard.rows), NOWHERE), chosen[heard.has_words[chosen]]
@@ -96,7 +132,10 @@ class Grouper:
         sums = group_sums(vectors, groups, groups.max() + 1, weights)
         vectors, groups = vectors[firsts], groups[firsts]
         likeness = np.einsum("ij,ij->i", vectors, unit_rows(sums[groups] - vectors))
-        result[chosen] = np.where((likeness >= least) | (copies > 1), groups, NOWHERE)
+        fits = likeness >= least.likeness
+        if not (count or self.encoder):  # an encoder knows that different words mean the same
+            fits &= _share_words(heard.stems[chosen], groups, least.support)
+        result[chosen] = np.where(fits | (copies > 1), groups, NOWHERE)
         return result
 
     def classifier(self, requests: Calls, groups: Ints) -> Predictor:
@@ -106,22 +145,23 @@ class Grouper:
         with silence():
             return fit_scorers(Trainer(dataset, options))[0]
 
-    def _taught(self, finder: RequestFinder, calls: Calls, requests: Calls, groups: Ints) -> Find:
-        """The finder, as it learns from a classifier of the groups."""
-        fitting = np.flatnonzero(groups >= 0)
-        scorer = self.classifier(requests.take(fitting), renumbered(groups[fitting])[1])
-        calls = calls.take(sampled(calls, np.arange(len(calls)), self.seed))
-        reader = adapted(CallReader(scorer, finder, False), calls, None)
-        return lambda calls: reader.reasons(calls, Query()).requests
-
-    def _heard(self, calls: Calls, counts: Floats, find: Find) -> Spoken:
-        requests, rows = requests_in(calls, find)
-        counts, copies = counts[rows], _copies(counts[rows])
+    def _requests_found(
+        self, calls: Calls, counts: Floats, find: Find, routine: Routine | None
+    ) -> Spoken:
+        requests, rows = requests_in(calls, find, _main_then_others)
+        order = np.argsort(places_in_groups(rows) > 0, kind="stable")
+        requests, rows = requests.take(order), rows[order]
+        counts, copies, is_piece = counts[rows], _copies(counts[rows]), are_calls(calls)[rows]
         tokens = _without_introductions(requests, self.recipe)
         tokens = without(tokens, is_boilerplate(tokens, counts))
+        is_filler = np.array([word in NO_TOPIC for word in tokens.words], np.bool_)[tokens.ids]
+        topics = without(tokens, is_filler)
+        # In a conversation, most of a request's words only frame it. An utterance has few to spare.
+        tokens = without(tokens, is_filler & is_piece[owners(tokens.offsets)])
         is_word = np.array([word[0] not in "?[<{" for word in tokens.words], dtype=np.bool_)
-        has_words = np.diff(without(tokens, ~is_word[tokens.ids]).offsets) > 0
-        has_words &= ~_is_routine(requests, calls)
+        has_words = run_lengths(without(tokens, ~is_word[tokens.ids]).offsets) > 0
+        if routine:
+            has_words &= ~is_piece | (routine.stock(TurnTerms.of(requests.words_of_texts())) <= 0.5)
         copied = tokens.take(np.arange(len(rows)).repeat(copies))
         vectors = text_vectors(copied, self.seed)[np.cumsum(copies) - copies]
         if 2 * calls.has_turns.sum() > len(calls):
@@ -129,42 +169,23 @@ class Grouper:
             vectors = with_rest_of_call(vectors, requests.tokens(self.recipe), said)
         if self.encoder:
             vectors = with_encoder(vectors, self.encoder.encode(requests.readable()))
-        return Spoken(requests, rows, counts, vectors, has_words)
+        stems = tf_idf(topics.renamed([word[:STEM_LETTERS] for word in topics.words]))
+        return Spoken(requests, rows, counts, vectors, stems, has_words)
 
 
-def requests_in(calls: Calls, find: Find) -> tuple[Calls, Ints]:
-    """Each row's main request, then the other likely ones; and the row that each is from."""
-    is_call = are_calls(calls)
-    if not is_call.any():
-        return calls, np.arange(len(calls))
-    plain: Ints = np.flatnonzero(~is_call)
-    parts, places = [calls.take(plain)], [plain]
-    for block in row_blocks(calls, np.flatnonzero(is_call)):
-        found = find(calls.take(block))
-        best = found.best()
-        later = np.setdiff1d(np.flatnonzero(found.any() > LIKELY_REQUEST), best)
-        parts.append(found.pieces.calls.take(np.append(best, later)))
-        places += [block, len(calls) + block[found.pieces.rows[later]]]
-    order = np.argsort(np.concatenate(places), kind="stable")
-    return reduce(Calls.followed_by, parts).take(order), np.concatenate(places)[order] % len(calls)
+def _share_words(stems: Sparse, groups: Ints, support: float) -> Bools:
+    """For each row: whether its group has words in common. Stray texts gather in one without."""
+    rows = np.flatnonzero(run_lengths(stems.indptr))
+    shape = groups.max() + 1, len(groups)
+    members = csr_array((np.ones(len(rows)), (groups[rows], rows)), shape)
+    others, cosines = run_lengths(members.indptr) - 1, mean_cosines(members, stems)
+    shares_words: Bools = (others < 1) | ((cosines > LEAST_SHARED) & (others * cosines > support))
+    return shares_words[groups]
 
 
-def _past_stock_turns(find: Find, calls: Calls) -> Find:
-    """It skips a turn that many say word for word, if nearly all then ask for something else."""
-    requests, rows = requests_in(calls, find)
-    texts, numbers = numbered(requests.readable())
-    uses = np.bincount(numbers[: len(calls)], minlength=len(texts))
-    is_often = _copies(uses.astype(np.float64)) > 1
-    asks_more = np.bincount(rows, ~is_often[numbers]) > 0
-    is_stock = np.bincount(numbers[: len(calls)], asks_more, len(texts)) >= NEARLY_ALL * uses
-    if not (stock := set(compress(texts, is_often & is_stock))):
-        return find
-
-    def skipping(calls: Calls) -> Requests:
-        is_kept = np.array([text not in stock for text in calls.segments.readable()], np.bool_)
-        return find(calls.keeping(is_kept | (calls.turns == 0)))
-
-    return skipping
+def _main_then_others(requests: Requests) -> Ints:
+    best = requests.best()
+    return np.append(best, np.setdiff1d(np.flatnonzero(requests.any() > LIKELY_REQUEST), best))
 
 
 def _without_introductions(requests: Calls, recipe: Recipe) -> Tokens:
@@ -179,14 +200,6 @@ def _without_introductions(requests: Calls, recipe: Recipe) -> Tokens:
     starts = tokens.offsets[owners(tokens.offsets)[names]]
     is_dropped[np.maximum(names - np.arange(INTRODUCTION_WORDS + 1)[:, None], starts)] = True
     return without(tokens, is_dropped)
-
-
-def _is_routine(requests: Calls, calls: Calls) -> Bools:
-    """A turn that recurs word for word, mostly in calls whose request is another."""
-    turns = Counter(compress(calls.segments.readable(), (calls.turns > 0).tolist()))
-    texts = requests.readable()
-    found = Counter(texts)
-    return np.array([found[text] < ROUTINE_SHARE * turns[text] for text in texts], dtype=np.bool_)
 
 
 def _copies(counts: Floats) -> Ints:

@@ -14,23 +14,21 @@ from callclass.core.parallel import in_processes
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels, on_one_table
+from callclass.learning.call_rows import are_calls, sampled_calls
 from callclass.learning.distil import Student
+from callclass.learning.finder_training import adapted, finder_for
 from callclass.learning.label_names import with_names
 from callclass.learning.labelled_calls import Found, RequestLearner
 from callclass.learning.requests import (
-    adapted,
-    are_calls,
-    finder_for,
+    by_reader,
     main_requests,
     pool_of_requests,
-    sampled,
     without_classifier,
 )
 from callclass.learning.scorers import fit_scorers
 from callclass.learning.trainer import Trainer
 from callclass.learning.training_options import TrainingOptions
 from callclass.model.call_reader import CallReader
-from callclass.model.finder import RequestFinder
 from callclass.model.predictor import Predictor, Query, Scorer
 from callclass.model.reasons import Reasons
 from callclass.model.whole_calls import WholeCallReader
@@ -55,11 +53,14 @@ def as_requests(dataset: Dataset, options: TrainingOptions) -> Dataset:
     if examples.are_whole_calls or not len(examples.sources):
         return dataset
     if dataset.labels.is_multi_label:  # a request that went unseen would look like a wrong label
-        find = without_classifier(examples.finder, options.recipe)
-        return dataset.with_calls(main_requests(dataset.calls, find, every=True))
+        sample = sampled_calls(dataset.calls, options.seed)
+        find = without_classifier(examples.finder, options.recipe, sample)
+        every = main_requests(
+            dataset.calls, find, lambda found: np.flatnonzero(found.probabilities)
+        )
+        return dataset.with_calls(every)
     reader = CallReader.of(_trial(examples.dataset, options), examples.finder, dataset.labels)
-    requests = main_requests(dataset.calls, lambda calls: reader.reasons(calls, Query()).requests)
-    return dataset.with_calls(requests)
+    return dataset.with_calls(main_requests(dataset.calls, by_reader(reader)))
 
 
 def build_stack(
@@ -74,7 +75,8 @@ def build_stack(
         note(f"{listed(unnamed)} can never be predicted, with no example and no words")
     if pool is not None and not found.are_whole_calls and are_calls(pool).any():
         trial = CallReader.of(_trial(dataset, options), finder, given.labels)
-        finder, pool = _read_pool(trial, pool, junk, options.seed)
+        trial = adapted(trial, sampled_calls(pool, options.seed), junk)[0]
+        finder, pool = trial.finder, pool_of_requests(trial, pool, junk, options.seed) or None
     facts: Facts = {}
     if pool is not None:
         labelled, dataset = len(dataset), _with_pool(dataset, pool, options)
@@ -94,15 +96,6 @@ def build_stack(
         return WholeCallReader(reader), facts
     reader, call_facts = _calibrated(reader, trainer, found, given, junk)
     return reader, facts | call_facts
-
-
-def _read_pool(
-    trial: CallReader, pool: Calls, junk: int | None, seed: int
-) -> tuple[RequestFinder, Calls | None]:
-    """The finder that the pool's calls teach, and the pool as utterances and requests."""
-    calls = pool.take(sampled(pool, np.flatnonzero(are_calls(pool)), seed))
-    trial = adapted(trial, calls, junk)
-    return trial.finder, pool_of_requests(trial, pool, junk, seed) or None
 
 
 def _trial(dataset: Dataset, options: TrainingOptions, *, with_encoder: bool = False) -> Predictor:

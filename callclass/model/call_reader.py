@@ -32,6 +32,8 @@ class CallReader(Predictor):
     ceiling: Annotated[float, Between(0, 1)] = 1.0  # as in `Head`, but for calls
     longest_list: Annotated[int, Between(1, 1 << 20)] = 20
     labels_a_piece: Annotated[int, Between(1, 100)] = 5
+    # A turn after the main request may look like another, and only follow up on the first.
+    later_share: Annotated[float, Between(0, 1)] = 0.9
     # The calibrations of the main reason, of each reason in a list, and of a whole list.
     main: Platt = field(default_factory=Platt)
     each: Platt = field(default_factory=Platt)
@@ -119,7 +121,7 @@ class CallReader(Predictor):
             others = ranking.probabilities[:, 1:] * (1 - best) / (1 - ranking.probabilities[:, :1])
             probabilities = np.hstack([best, np.minimum(others, best)])
             return replace(ranking, probabilities=probabilities, confidence=best[:, 0])
-        ranking = reasons.every(self.longest_list)
+        ranking = reasons.every(self.longest_list, self.later_share)
         probabilities = calibrated(self.each, ranking.probabilities) * (ranking.labels != NO_LABEL)
         listed = likeliest_lists(
             ranking.labels, probabilities, self.shortest_list, self.longest_list
@@ -141,7 +143,10 @@ class CallReader(Predictor):
         # One label a call says nothing of whether it has other reasons.
         if not (self.gives_lists or held_out[0][1].is_multi_label):
             return reader
-        claims = [_claims(found.every(self.longest_list), truth) for found, truth in truths]
+        claims = [
+            _claims(found.every(self.longest_list, self.later_share), truth)
+            for found, truth in truths
+        ]
         reader, claims = replace(reader, each=self.each.fitted(claims)), []
         for found, truth in truths:
             lists = reader.answers(found, Query(all_reasons=True))

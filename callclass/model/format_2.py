@@ -66,7 +66,7 @@ def _reader(old: Stored, stack: Arrays, head: Arrays) -> Arrays:
     cutter = Cutter(longest, 1.1 * usual)
     reader = nested("finder", arrays_of(RequestFinder(cutter))) | nested("inner", stack)
     reader |= _scalars(kind="CallReader", gives_lists=int("shortest" in head), labels_a_piece=5)
-    reader |= _scalars(longest_list=20)
+    reader |= _scalars(longest_list=20, later_share=0.9)
     reader |= {"ceiling": head["ceiling"], "shortest_list": np.array([int("shortest" not in head)])}
     for name, platt in ("main", Platt()), ("each", Platt()), ("whole", Platt(0.8, -0.3)):
         reader |= nested(name, arrays_of(platt))

@@ -59,14 +59,18 @@ class Reasons:
         ranking = self._ranking(sources, totals, top)
         return replace(ranking, confidence=ranking.probabilities[:, 0], is_multi_label=False)
 
-    def every(self, most: int) -> Ranking:
-        """Each call's likeliest labels, with the probability that it raises each at all."""
+    def every(self, most: int, later_share: float = 1) -> Ranking:
+        """Each call's likeliest labels, with the probability that it raises each at all.
+
+        Only `later_share` of what the requests beyond the main one add is believed.
+        """
         pieces, labels, probabilities = self._entries
         requests = self.requests
         raised = requests.probabilities[pieces] * probabilities
         by_voice, groups = _grouped(requests.pieces.voices[pieces], labels, raised)
         shares = -np.expm1(np.bincount(groups, np.log1p(-raised)))
-        shares *= requests.scales[pieces[by_voice]]
+        shares *= requests.scales[pieces[by_voice]] * later_share
+        shares += np.bincount(groups, requests.main()[pieces] * probabilities) * (1 - later_share)
         sources, groups = _grouped(requests.pieces.rows[pieces[by_voice]], labels[by_voice], shares)
         return self._ranking(by_voice[sources], np.bincount(groups, shares), most)
 

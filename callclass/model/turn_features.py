@@ -46,10 +46,6 @@ class TurnFeatures:
     of_role: Floats
     terms: TurnTerms
 
-    @property
-    def turn_of_key(self) -> Ints:
-        return self.terms.entries()[0]
-
 
 @dataclass(frozen=True)
 class Cues:

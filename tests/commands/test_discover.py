@@ -1,7 +1,9 @@
 """discover, and learning from the labels' names. Floors are near the measured figures."""
 
+import csv
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -109,8 +111,27 @@ def test_whole_calls_go_by_the_need():
 
 def test_a_model_leaves_only_what_it_lacks(model):
     sheet = run("discover", "-m", model, EXAMPLES / "day.jsonl").rows
-    assert any("mobile" in row["label"] and 14 < row["calls"] < 25 for row in sheet[:6])
+    ((name, calls),) = volumes(sheet).items()
+    assert "mobile" in name and 14 < calls < 25
     assert sum({row["label"]: row["share"] for row in sheet}.values()) < 0.25
+
+
+def test_small_talk_in_the_example_calls_makes_no_reason():
+    folder = EXAMPLES / "whole-calls"
+    calls = run("convert", folder / "january").data
+    rows = run("discover", "--table", "rows", stdin=calls).rows
+    with (folder / "dispositions.csv").open() as file:
+        labels = {call: re.search(r"\w*_\w*|$", label)[0] for call, label in csv.reader(file)}
+    assert matched([row | {"label": labels[row["call"]]} for row in rows]) > 0.7
+    said = Counter(turn["text"].lower() for row in rows for turn in row["turns"])
+    assert max(said[text.lower()] for text in run("discover", stdin=calls).column("text")) < 3
+
+
+def test_a_request_that_many_say_word_for_word_is_not_routine():
+    needs = ["I need to pay my bill"] * 30 + ["I want to cancel the plan"] * 20
+    talk = [f"well it rained for {n} days" for n in range(10, 60)]
+    calls = whole_calls(*zip(needs, talk, strict=True))
+    assert volumes(run("discover", stdin=calls).rows) == {"pay_my_bill": 30, "cancel_the_plan": 20}
 
 
 def test_names_and_keywords_hold_nothing_private():
@@ -271,16 +292,16 @@ def test_discovery_within_each_value():
     assert json.loads(cells[-1]) == ["a/refund", "b/refund"]
 
 
-def test_later_requests_are_counted_apart_from_calls():
-    openings = (
-        "I need to say",
-        "I would like help",
-        "I want this fixed",
-        "I'm calling",
-        "Can you help",
-    )
+@pytest.mark.parametrize(
+    "openings",
+    [
+        ["I would like some help because"],
+        ["I need to say", "I would like help", "I want this fixed", "I'm calling", "Can you help"],
+    ],
+)
+def test_later_requests_are_counted_apart_from_calls(openings):
     card, bill = (
-        [f"{openings[(a + b) % 5]}, {said[a]}, {said[b]}." for a, b in np.ndindex(5, 5)]
+        [f"{openings[(a + b) % len(openings)]} {said[a]} {ENDINGS[b]}" for a, b in np.ndindex(5, 5)]
         for said in (REQUESTS["card"], REQUESTS["bill"])
     )
     calls = whole_calls(*zip(card), *zip(bill), *zip(card, bill, strict=True))
