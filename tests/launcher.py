@@ -15,7 +15,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from callclass.core.parallel import claim_process, do_without
+from callclass.core.process import claim_process, do_without
 
 SECONDS_A_COMMAND = 280
 NO_COMMAND_IMPORTS = "callclass.__main__", "callclass.sklearn"

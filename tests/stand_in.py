@@ -49,7 +49,7 @@ def install(replace):
 
 if __name__ == "__main__":
     from callclass.cli.main import run
-    from callclass.core.parallel import claim_process
+    from callclass.core.process import claim_process
 
     claim_process()
     install(setattr)

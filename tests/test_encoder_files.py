@@ -10,7 +10,8 @@ from harness import needs_encoder
 from tiny_encoders import LAYOUTS, MODULE, PUBLISHED, REFERENCES, TEXTS, make, write_json
 
 import callclass
-from callclass.core.stored import Stored, arrays_of
+from callclass.core.restoring import Stored
+from callclass.core.storing import arrays_of
 from callclass.encoder import hub
 from callclass.encoder.encoder import Encoder
 from callclass.encoder.repository import SHORT_NAMES

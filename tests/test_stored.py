@@ -10,7 +10,9 @@ from harness import KEPT
 
 from callclass.classifiers.base import Classifier
 from callclass.core.arrays import Floats, Ints
-from callclass.core.stored import Between, DamageError, Shape, Stored, arrays_of, text_array
+from callclass.core.restoring import Stored
+from callclass.core.stored import Between, DamageError, Shape
+from callclass.core.storing import arrays_of, text_array
 from callclass.model.loading import read_model
 
 

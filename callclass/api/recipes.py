@@ -13,7 +13,7 @@ from callclass.core.arrays import numbered
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.files import read_text
 from callclass.core.limits import MAX_NGRAMS
-from callclass.core.stored import arrays_of
+from callclass.core.storing import arrays_of
 from callclass.records.fields import NUMBER_PATTERN, Field
 from callclass.records.source import Source
 from callclass.records.table import read_table

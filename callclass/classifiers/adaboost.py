@@ -15,7 +15,8 @@ from callclass.classifiers.registry import implementation
 from callclass.core import feedback
 from callclass.core.arrays import Floats, Ints, row_blocks
 from callclass.core.softmax import softmax_in_place
-from callclass.core.stored import Between, SharesWithFirst, arrays_of, require
+from callclass.core.stored import Between, SharesWithFirst, require
+from callclass.core.storing import arrays_of
 from callclass.features.views import Features
 
 PERFECT_LOSS = 1e-6

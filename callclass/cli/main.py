@@ -17,7 +17,7 @@ from callclass.cli.options import examples
 from callclass.cli.terminal import Terminal, say
 from callclass.core import feedback
 from callclass.core.errors import CallclassError
-from callclass.core.parallel import claim_process
+from callclass.core.process import claim_process
 
 JOBS = {
     "Core commands": ["preprocess", "featurize", "train", "predict", "evaluate", "cluster-terms"],

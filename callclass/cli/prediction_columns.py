@@ -13,7 +13,7 @@ from callclass.model.model import Model
 from callclass.model.ranking import Ranking
 from callclass.records.columns import JsonCells, SomeRows
 
-# Made as needed, so that one line does not pay for all ten thousand.
+# Each confidence as text. They are made as needed, so that one line does not pay for them all.
 _DECIMALS = np.empty(STEPS + 1, dtype=object)
 _IS_MADE = np.zeros(STEPS + 1, dtype=np.bool_)
 
@@ -33,10 +33,11 @@ def prediction_columns(
         columns["decisions"] = _json(model.reason_decisions(ranking, thresholds), list[str])
     for place in range(1, top):
         label, confidence = f"predicted_{place + 1}", f"confidence_{place + 1}"
-        columns[label], columns[confidence] = [""] * rows, JsonCells([""] * rows, float)
         if place < places:
             columns[label] = Coded(names, ranking.labels[:, place])
             columns[confidence] = _decimals(ranking.probabilities[:, place])
+        else:
+            columns[label], columns[confidence] = [""] * rows, JsonCells([""] * rows, float)
     return columns
 
 
@@ -53,7 +54,7 @@ def _json(values: list[Any], kind: type) -> JsonCells:
 
 
 def _as_json(value: object) -> str:
-    """As `json.dumps` would, which takes several times as long to start."""
+    """What `json.dumps` gives, without its high cost for each call."""
     if isinstance(value, list):
         return f"[{', '.join(map(_as_json, value))}]"
     if isinstance(value, str):

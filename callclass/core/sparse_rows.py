@@ -5,15 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callclass.core.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    filter_runs,
-    ranges,
-    row_blocks,
-    run_lengths,
-)
+from callclass.core.arrays import Floats, Ints, Sparse, filter_runs, ranges, row_blocks, run_lengths
 
 _WEIGHTS_IN_CACHE = 1 << 17
 

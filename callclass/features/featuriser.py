@@ -60,22 +60,21 @@ class Featuriser:
         terms = calls.terms(self.recipe) if terms is None else terms
         numbers = self.vocabulary.word_numbers(terms)
         rows = {view.name: view.transform(calls, terms, numbers) for view in self.views}
-        return self._features(rows, known_share(terms, self.vocabulary.were_trained(numbers)))
+        return self._features(rows, terms, numbers)
 
     def transform_terms(self, terms: Terms, rest: Features | None = None) -> Features:
-        """All other views are those of `rest`, or blank."""
-        numbers = self.vocabulary.word_numbers(terms)
-        rows = {
-            view.name: rest[type(view)] if rest and place else view.blank(terms, numbers)
-            for place, view in enumerate(self.views)
-        }
-        return self._features(rows, known_share(terms, self.vocabulary.were_trained(numbers)))
+        """For terms that no text goes with. The other views are those of `rest`, or blank."""
+        numbers, (of_terms, *others) = self.vocabulary.word_numbers(terms), self.views
+        rows = {of_terms.name: of_terms.blank(terms, numbers)}
+        for view in others:
+            rows[view.name] = view.blank(terms, numbers) if rest is None else rest[type(view)]
+        return self._features(rows, terms, numbers)
 
-    def _features(self, rows: dict[str, Any], known: Floats) -> Features:
+    def _features(self, rows: dict[str, Any], terms: Terms, numbers: Ints) -> Features:
         if ContextView.name in rows:
             main = self.views[0]
             rows[main.name] = main.with_columns(rows[main.name], rows[ContextView.name])
-        return Features(rows, known)
+        return Features(rows, known_share(terms, self.vocabulary.were_trained(numbers)))
 
     def column_names(self) -> list[str]:
         names = self.vocabulary.names()

@@ -7,14 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import (
-    Bools,
-    Ints,
-    Sparse,
-    look_up,
-    pick,
-    positions_of,
-)
+from callclass.core.arrays import Bools, Ints, Sparse, look_up, pick, positions_of
 from callclass.core.hashing import KeyIndex, distinct, sequence_keys
 from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require

@@ -12,7 +12,8 @@ import numpy as np
 from callclass.core.errors import CallclassError
 from callclass.core.files import Sink, input_name, open_input, reading
 from callclass.core.rounding import from_bytes, to_bytes
-from callclass.core.stored import Arrays, DamageError, require
+from callclass.core.stored import DamageError, require
+from callclass.core.storing import Arrays
 
 FORMAT_VERSION = 3
 Header: TypeAlias = dict[str, Any]

@@ -29,12 +29,11 @@ def describe(model: Model, table: str, top: int) -> Result:
         names = pick(model.names, scorer.head.label_of_class)
         rules = scorer.classifier.rules(hidden_terms(scorer.featuriser.column_names()), names)
         if rules is None:
-            algorithm = model.facts["algorithm"]
-            raise CallclassError(f"a {algorithm} model has no rules; try the terms table")
+            raise CallclassError(f"{model.facts['algorithm']} has no rules; try the terms table")
         return rules
-    parts, junk = model.parts, model.out_of_scope
+    parts, out_of_scope = model.parts, model.out_of_scope
     facts = {
-        **dict.fromkeys(["algorithm", "parameters"]),
+        **dict.fromkeys(["algorithm", "parameters"]),  # they come first
         "recipe": str(scorer.featuriser.recipe),
         "classes": len(model.names),
         **model.predictor.facts(),
@@ -42,7 +41,7 @@ def describe(model: Model, table: str, top: int) -> Result:
         "alternatives": parts.alternatives,
         "context_column": " ".join(parts.context_column) or None,
         **model.facts,
-        "out_of_scope": None if junk is None else model.names[junk],
+        "out_of_scope": None if out_of_scope is None else model.names[out_of_scope],
         "threshold": model.accept,
         "digest": model.digest,
     }

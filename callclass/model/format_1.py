@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from callclass.core.arrays import Array
-from callclass.core.stored import Arrays, Stored, arrays_of, nested, string_array, text_array
+from callclass.core.restoring import Stored
+from callclass.core.storing import Arrays, arrays_of, nested, string_array, text_array
 from callclass.features.letters import Letters
 from callclass.features.subwords import SubwordView
 from callclass.features.vocabulary import Vocabulary

@@ -6,15 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from callclass.core.arrays import Ints
-from callclass.core.stored import (
-    Arrays,
-    DamageError,
-    Stored,
-    arrays_of,
-    nested,
-    require,
-    text_array,
-)
+from callclass.core.restoring import Stored
+from callclass.core.stored import DamageError, require
+from callclass.core.storing import Arrays, arrays_of, nested, text_array
 from callclass.model.container import Header, entry
 from callclass.model.finder import RequestFinder
 from callclass.model.logistic import Platt

@@ -25,7 +25,7 @@ FADED_WEIGHT, MOST_FADED = 0.3, 0.7
 
 @dataclass(frozen=True, kw_only=True)
 class Head(ABC):
-    """One that is not fitted yet is the prior."""
+    """Before it is fitted, its defaults serve as the prior."""
 
     is_multi_label: ClassVar[bool]
 
@@ -40,7 +40,7 @@ class Head(ABC):
 
     @abstractmethod
     def rank(self, verdict: Verdict, known: Floats, top: int) -> Ranking:
-        """The verdict's scores are used up. `known` is the share of each row's words that are."""
+        """It overwrites the verdict's scores. `known` is each row's share of known words."""
 
     @abstractmethod
     def fitted(self, held: HeldOut) -> "Head":
@@ -48,7 +48,7 @@ class Head(ABC):
 
     @abstractmethod
     def log_odds_in_place(self, label_scores: Floats, labels: Ints) -> Floats:
-        """Of one label in each row, before calibration. The scores are used up."""
+        """Of one label in each row, before calibration. It overwrites the scores."""
 
     @abstractmethod
     def margins(self, label_scores: Floats, label_rows: Ints) -> Floats:
@@ -91,6 +91,7 @@ class Head(ABC):
         require(np.bincount(self.label_of_class, minlength=1).all(), "a label has no class")
 
     def under(self, ceiling: Floats | float, confidence: Floats) -> Floats:
+        """The confidences, with the highest pressed below a ceiling."""
         start = self.soft_ceiling * ceiling
         pressed = start + (confidence - start) * (ceiling - start) / (1 - start)
         under: Floats = np.minimum(confidence, pressed)

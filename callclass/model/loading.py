@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING
 
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.files import input_name
-from callclass.core.parallel import importing
-from callclass.core.stored import Arrays, DamageError, Stored, require
+from callclass.core.process import importing
+from callclass.core.restoring import Stored
+from callclass.core.stored import DamageError, require
+from callclass.core.storing import Arrays
 from callclass.model.container import Entry, Header, entry, read_container
+from callclass.records.parts import Parts
 
 if TYPE_CHECKING:
     from callclass.model.model import Model
@@ -48,20 +51,18 @@ def _restored(header: Header, arrays: Arrays, digest: str) -> "Model":
     from callclass.model.model import Model
     from callclass.model.predictor import Predictor
     from callclass.model.sketch import Sketch
-    from callclass.records.parts import Parts
 
     names, rows = _list_of(str, header, "names"), _list_of(int, header, "label_rows")
     require(len(names) == len(rows) > 0, "its labels are missing")
     require(min(rows) >= 0 and max(rows) < 1 << 62, "its labels' rows are out of range")
     predictor = Stored(arrays, sizes={"labels": len(names)}).read(Predictor)
     require(predictor.scorer.head.label_of_class.max() == len(names) - 1, "a label has no class")
-    facts, parts = entry(header, "facts", dict), entry(header, "parts", dict)
+    facts = entry(header, "facts", dict)
     entry(facts, "algorithm", str)
-    speaker, alternatives = parts.get("speaker"), parts.get("alternatives")
-    require({type(speaker), type(alternatives)} <= {str, type(None)}, "a name is no text")
     require(entry(header, "label_type", str) in LABEL_TYPES, "its labels' type is unknown")
-    junk, accept = header.get("out_of_scope"), header.get("accept")
-    require(junk is None or 0 <= entry(header, "out_of_scope", int) < len(names), "no such class")
+    out_of_scope, accept = header.get("out_of_scope"), header.get("accept")
+    if out_of_scope is not None:
+        require(0 <= entry(header, "out_of_scope", int) < len(names), "no such class")
     require(accept is None or 0 <= entry(header, "accept", float) <= 1, "no such threshold")
     sketch, label_map = Stored(arrays).part("sketch"), entry(header, "label_map", dict)
     require(set(map(type, label_map.values())) <= {str}, "its label map holds no names")
@@ -70,15 +71,21 @@ def _restored(header: Header, arrays: Arrays, digest: str) -> "Model":
         names,
         rows,
         facts,
-        tuple(_list_of(str, header, "text_columns")),
-        Parts(speaker, alternatives, tuple(_list_of(str, parts, "context_column"))),
-        header["label_type"],
-        junk,
-        accept,
-        sketch.read(Sketch) if sketch.contents() else None,
-        label_map,
-        digest,
+        text_columns=tuple(_list_of(str, header, "text_columns")),
+        parts=_parts(entry(header, "parts", dict)),
+        label_type=header["label_type"],
+        out_of_scope=out_of_scope,
+        accept=accept,
+        sketch=sketch.read(Sketch) if sketch.contents() else None,
+        label_map=label_map,
+        digest=digest,
     )
+
+
+def _parts(stated: Header) -> Parts:
+    speaker, alternatives = stated.get("speaker"), stated.get("alternatives")
+    require({type(speaker), type(alternatives)} <= {str, type(None)}, "a name is no text")
+    return Parts(speaker, alternatives, tuple(_list_of(str, stated, "context_column")))
 
 
 def _list_of(kind: type[Entry], header: Header, name: str) -> list[Entry]:

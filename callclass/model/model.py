@@ -15,7 +15,7 @@ from callclass.core.arrays import Array, Bools, Floats, Ints, numbered
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.feedback import listed, note
 from callclass.core.files import Sink, open_output
-from callclass.core.stored import arrays_of, nested
+from callclass.core.storing import arrays_of, nested
 from callclass.data.calls import Calls
 from callclass.data.label_map import GivenMap, LabelMap
 from callclass.data.labels import label_key
@@ -170,21 +170,23 @@ class Model:
             return replace(self, names=names)
         if len(names) == 1:
             raise CallclassError(f"`label_map` gives every label one name, {names[0]!r}")
-        junk = None if self.out_of_scope is None else int(groups[self.out_of_scope])
-        if junk is not None and renamed.count(names[junk]) > 1:
-            note(f"{names[junk]!r} holds the out-of-scope class, so all its calls are rejected")
+        out_of_scope = None if self.out_of_scope is None else int(groups[self.out_of_scope])
+        if out_of_scope is not None and renamed.count(name := names[out_of_scope]) > 1:
+            note(f"{name!r} holds the out-of-scope class, so all its calls are rejected")
         predictor = self.predictor.with_scorers(lambda s: replace(s, head=s.head.merged(groups)))
         rows = np.bincount(groups, self.label_rows).astype(np.int64).tolist()
-        return replace(self, predictor=predictor, names=names, label_rows=rows, out_of_scope=junk)
+        return replace(
+            self, predictor=predictor, names=names, label_rows=rows, out_of_scope=out_of_scope
+        )
 
     def with_label_map(self, given: GivenMap | None, accept: float | None) -> "Model":
-        """For predictions that are accepted from `accept`, or else from its stored threshold."""
+        """`mapped` by a user's map. `accept` is the user's threshold, if there is one."""
         if given is None:
             return self
         label_map = LabelMap.of(given)
         model = self.mapped(label_map)
         label_map.note_unmatched()
-        # It is kept all the same: to fall back on the default would mostly lower it.
+        # The stored threshold still applies, since the default is usually lower.
         if len(model.names) < len(self.names) and accept is None and self.accept is not None:
             note(
                 f"the stored threshold, {self.accept}, is not assured for merged labels; run"
@@ -220,7 +222,7 @@ class Model:
         return {label_key(name): label for label, name in enumerate(self.names)}
 
     def _named(self, given: Iterable[object]) -> Bools:
-        """Which labels these are. Commas part several, unless a label has that very name."""
+        """Which labels these are. Commas separate several, unless a label has that very name."""
         known, names = self._label_of_key, []
         is_one = isinstance(given, str) or not isinstance(given, Iterable)
         for name in map(str, [given] if is_one else given):

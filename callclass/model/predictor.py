@@ -31,7 +31,7 @@ class Query:
     top: int = 1  # how many labels to rank
     all_reasons: bool = False  # list every reason that it raises
     out_of_scope: int | None = None  # the label that is no reason
-    # Which labels are valid. A layer ranks the others too, or their calls would seem to have these.
+    # Which labels are valid. The others are ranked too, to tell the calls that are about them.
     among: Bools | None = None
 
 

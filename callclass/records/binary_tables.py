@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from callclass.core.errors import CallclassError
-from callclass.core.parallel import do_without
+from callclass.core.process import do_without
 
 PARQUET_SIGNATURE = b"PAR1\x15"
 # The endings of their names, and how they start.

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from callclass.core.errors import CallclassError, cause_of
 from callclass.core.limits import memory_for_file
-from callclass.core.parallel import each_within_memory
+from callclass.core.process import each_within_memory
 from callclass.records.arrow_values import simplified
 from callclass.records.blocks import MAX_RECORD_BYTES
 

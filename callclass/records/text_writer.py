@@ -33,7 +33,8 @@ class TextWriter:
     ) -> None:
         self._sink, self._format = sink, format
         self._names = next(iter(first.shapes()), ())
-        # A table's header may be written before its first row is read.
+        # A column that only some rows have needs the first row to have it. A table's first batch
+        # may be only its header, so a table never gains one.
         self._added = [
             name
             for name, cells in added.items()

@@ -10,7 +10,7 @@ from itertools import islice
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed
 from callclass.core.limits import memory_for_file
-from callclass.core.parallel import within_memory
+from callclass.core.process import within_memory
 from callclass.records.fields import column_key
 from callclass.records.merged_cells import filled_down, ods_ranges
 

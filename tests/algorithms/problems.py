@@ -5,8 +5,9 @@ from scipy.sparse import csr_array
 
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.registry import configure, implementation
+from callclass.core.restoring import Stored
 from callclass.core.softmax import softmax_in_place
-from callclass.core.stored import Stored, arrays_of
+from callclass.core.storing import arrays_of
 from callclass.data.calls import Calls
 from callclass.features.featuriser import Featuriser
 from callclass.features.term_counts import TermCounts

@@ -10,7 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from callclass.classifiers import blend, vector_scorers
 from callclass.core.arrays import unit_rows
-from callclass.core.stored import DamageError, Stored
+from callclass.core.restoring import Stored
+from callclass.core.stored import DamageError
 from callclass.features.views import EncoderView
 
 WIDTH = 8
