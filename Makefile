@@ -18,10 +18,10 @@ demo: $(VENV)/.installed
 	$(BIN)/callclass report $(DEMO)/labelled.jsonl --title "Why people called" -o $(DEMO)/why.html
 	@echo "To see why people called, open $(abspath $(DEMO)/why.html)"
 
-# Where PYTHONDONTWRITEBYTECODE is set, each process would compile the package again.
-test: $(VENV)/.installed-dev
-	$(BIN)/python -m compileall -q callclass
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+# The tests compile the modules that they use, once: few of those that pip would compile.
+test: PIP_OPTIONS = --no-compile
+test: $(VENV)/.installed-test
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -46,5 +46,5 @@ $(VENV)/.installed: setup.cfg | $(BIN)/pip
 
 # One for each extra.
 $(VENV)/.installed-%: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) --editable '.[$*]'
 	touch $@
