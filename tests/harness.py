@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,7 @@ from tempfile import TemporaryFile
 
 import pytest
 import stand_in
+from launcher import SECONDS_A_COMMAND
 
 from callclass.model.container import read_container
 
@@ -87,6 +89,17 @@ def table(header, rows):
     return "".join("\t".join(map(str, row)) + "\n" for row in [header.split(), *rows])
 
 
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def a_few_reasons():
+    """A table of 120 example calls, for tests to which the size of the input is nothing."""
+    rows, reasons = read_rows(CALLS), ("remote_not_working", "make_payment", "no_picture", "agent")
+    kept = ([row for row in rows if row["label"] == reason][:30] for reason in reasons)
+    return table("label text", (row.values() for some in zip(*kept, strict=True) for row in some))
+
+
 def as_bytes(stdin):
     return stdin.encode() if isinstance(stdin, str) else stdin
 
@@ -99,7 +112,7 @@ def finished(status, data, messages):
 
 def attempt(command, stdin=b"", **options):
     done = subprocess.run(
-        command, input=as_bytes(stdin), capture_output=True, timeout=280, **options
+        command, input=as_bytes(stdin), capture_output=True, timeout=SECONDS_A_COMMAND, **options
     )
     return finished(done.returncode, done.stdout, done.stderr)
 
@@ -166,6 +179,14 @@ def shell(script, stdin=b"", **options):
 def start(*arguments, **options):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen([CALLCLASS, *map(str, arguments)], **{**pipes, **options})
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + SECONDS_A_COMMAND
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.03)
+    return result
 
 
 def classifier_of(model):

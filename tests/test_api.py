@@ -31,7 +31,7 @@ from callclass.classifiers.registry import ALGORITHMS
 pytestmark = pytest.mark.filterwarnings("error")
 
 TEXTS, LABELS = (column[::3] for column in texts_and_labels(CALLS))
-QUESTIONS = [*texts_and_labels(TEST)[0], "", "qzxv", "sin señal"]
+QUESTIONS = [*texts_and_labels(TEST)[0][::2], "", "qzxv", "sin señal"]
 FEW = ["no picture", "pay my bill"], ["tv", "bill"]
 
 

@@ -9,8 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import stand_in
-from harness import KEPT, attempt, hub_folder, needs_encoder, refusal, run, table
-from test_stack import KINDS, LABELS, MAP, TEXTS, answers, call, jsonl, live_rows, training_rows
+from harness import KEPT, attempt, hub_folder, needs_encoder, refusal, table
+from model_kinds import (
+    KINDS,
+    LABELS,
+    MAP,
+    TEXTS,
+    answers,
+    call,
+    live_rows,
+    model_file,
+)
 
 import callclass
 
@@ -28,8 +37,7 @@ def as_columns(answer):
 def any_model(request, encoder):
     """Also in the file m."""
     if (kind := request.param) in KINDS:
-        options = [*KINDS[kind].split(), *[encoder] * (kind == "encoder")]
-        run("train", *options, "-o", "m", stdin=jsonl(training_rows(kind)))
+        Path("m").write_bytes(model_file(kind, encoder))
     else:
         Path("m").write_bytes((KEPT / f"{kind}.model").read_bytes())
     return callclass.load("m")

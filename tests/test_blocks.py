@@ -84,7 +84,7 @@ def test_a_file_sorted_by_label_trains_as_well_in_blocks(
 
 def test_the_scratch_file_leaves_nothing_and_a_full_disk_is_named(tmp_path):
     texts, labels = texts_and_labels(CALLS)
-    padding = "-" * (call_blocks.MOST_WHOLE // 700)
+    padding = "x" * (call_blocks.MOST_WHOLE // 700)
     rows = table("label text", [(a, f"{b} {padding}") for a, b in zip(labels, texts, strict=True)])
     scratch = tmp_path / "scratch"
     scratch.mkdir()

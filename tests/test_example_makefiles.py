@@ -14,9 +14,12 @@ pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 
 LARGE, ONE = "large-corpus", "one-example"
 FIGURES = "figure-1", "figure-2", "figure-3", "confusion"
+# No test here depends on these counts. test_docs.py runs the full ones in CI.
+FEWER = {LARGE: ["BAYES_ROUNDS=5", "ROUNDS=2", "FOLDS=2"], ONE: ["DRAWS=3"]}
 
 
 def make(name, *arguments, out="out", fails=False):
+    arguments = *FEWER[name], *arguments
     command = ["make", "-j2", "-f", EXAMPLES / name / "Makefile", f"OUT={out}", *arguments]
     # An outer make must not hand down its flags and variables. One test kills the process group.
     done = attempt(command, env={**os.environ, "MAKEFLAGS": ""}, start_new_session=True)
@@ -52,7 +55,7 @@ def large(tmp_path_factory):
 @pytest.fixture(scope="module")
 def one(tmp_path_factory):
     out = tmp_path_factory.mktemp(ONE)
-    make(ONE, f"TEST={TEST}", "DRAWS=3", out=out)
+    make(ONE, f"TEST={TEST}", out=out)
     return out
 
 
@@ -121,7 +124,7 @@ def test_only_the_training_text_is_clustered(one):
 def test_a_second_run_does_nothing(large, one):
     before = times(large), times(one)
     make(LARGE, out=large)
-    make(ONE, f"TEST={TEST}", "DRAWS=3", out=one)
+    make(ONE, f"TEST={TEST}", out=one)
     make(LARGE, "--question", out=large)
     make(LARGE, "--dry-run", "SEED=1", out=large)
     assert (times(large), times(one)) == before
@@ -175,7 +178,7 @@ def test_another_corpus_or_setting_reuses_nothing():
 def test_an_edited_stop_list_is_noticed():
     for word, kept in ("remote", "bill"), ("bill", "remote"):
         Path("stop.txt").write_text(f"the\n{word}\n")
-        make(ONE, "STOPWORDS=stop.txt", "out/poboc.cosine.tsv")
+        make(ONE, "STOPWORDS=stop.txt", "LEMMATIZE=none", "out/poboc.cosine.tsv")
         terms = column("out/poboc.cosine.tsv", "term", "cluster")
         assert kept in terms and word not in terms
 

@@ -8,12 +8,12 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from harness import CALLCLASS, CALLS, EXAMPLES, ROOT, SECONDS_A_COMMAND, TEST, wait_for
 
 from callclass.core.errors import CallclassError
 from callclass.inbox.labeller import Labeller
@@ -21,30 +21,21 @@ from callclass.inbox.outbox import Outbox
 from callclass.records.source import Source
 from callclass.records.writer import Destination
 
-ROOT = Path(__file__).parent.parent
-EXAMPLES = ROOT / "examples"
-CALLS, TEST = EXAMPLES / "calls.tsv", EXAMPLES / "test.tsv"
 LABEL, RETRAIN = ROOT / "bin/callclass-label-folder", ROOT / "bin/callclass-retrain"
-CALLCLASS = Path(sys.executable).with_name("callclass")
-ENV = {"PATH": f"{CALLCLASS.parent}:{os.environ['PATH']}"}
+ENV = {"PATH": f"{Path(CALLCLASS).parent}:{os.environ['PATH']}"}
 ROWS = "id\ttext\n1\tno picture\n2\tpay my bill\n"
 
 needs_flock = pytest.mark.skipif(not shutil.which("flock"), reason="flock(1) is not installed")
 
 
 def run(*command, env=ENV, **options):
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, **options)
+    return subprocess.run(
+        command, env=env, capture_output=True, text=True, timeout=SECONDS_A_COMMAND, **options
+    )
 
 
 def assert_quiet(done):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def wait_for_lock(path):
@@ -77,10 +68,9 @@ def ids(path):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "the calls.model"
-    assert_quiet(run(CALLCLASS, "train", CALLS, "-o", path))
-    return path
+def trained(model):
+    """Under a name with a space."""
+    return Path(shutil.copy(model, model.with_name("the calls.model")))
 
 
 @pytest.fixture
@@ -238,7 +228,7 @@ class TestLabelFolder:
             Path("in", name).write_text(ROWS)
         with started(LABEL, "-w0", "model", "in", "out") as process:
             Path("model").write_bytes(trained.read_bytes())
-            assert process.wait(30) == 0
+            assert process.wait(SECONDS_A_COMMAND) == 0
         assert names("out/labelled") == ["a", "b"]
 
     def test_what_an_earlier_release_labelled_is_left_alone(self, labeller):
@@ -448,7 +438,7 @@ class TestRetrain:
         # The pipe opens once train, or predict, is waiting for its rows.
         with started(*command) as process, Path("never.tsv").open("wb"):
             process.send_signal(number)
-            assert process.wait(30) == -number
+            assert process.wait(SECONDS_A_COMMAND) == -number
             with pytest.raises(ProcessLookupError):
                 os.killpg(process.pid, 0)
         assert live.read_bytes() == trained.read_bytes()

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from harness import CALLS, texts_and_labels
-from test_stack import live_rows
+from model_kinds import live_rows
 
 import callclass
 

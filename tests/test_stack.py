@@ -1,89 +1,33 @@
 """Features work where they cross, for every kind of model."""
 
-import json
 import random
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CALLS, SEEDS, TEST, refusal, run, table, texts_and_labels
+from harness import SEEDS, jsonl, refusal, run, table
+from model_kinds import (
+    GOLD,
+    KINDS,
+    LABELS,
+    LIVE,
+    LONG,
+    MAP,
+    TEXTS,
+    answers,
+    call,
+    heard,
+    live_rows,
+    model_file,
+    training_rows,
+)
 
 import callclass
-
-TEXTS, LABELS = texts_and_labels(CALLS)
-LIVE, GOLD = texts_and_labels(TEST)
-CHATTER = ["good morning", "one moment please", "okay thanks", "yes that's right", "let me check"]
-LONG = " ".join(CHATTER * 14)
-MAP = {"dvr_problem": "tv", "channel_missing": "tv", "no_picture": "tv"}
-
-
-def jsonl(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-def call(rng, *requests, speakers=("agent", "caller")):
-    turns = [{"speaker": rng.choice(speakers), "text": text} for text in CHATTER]
-    turns += [{"speaker": speakers[1], "text": text} for text in requests]
-    return {"turns": rng.sample(turns, len(turns))}
-
-
-def heard(rng, text):
-    others = [{"text": rng.choice(LIVE), "score": -4}]
-    prompt = rng.choice(["how can i help", "anything else"])
-    return {"text": text, "nbest": [{"text": text, "score": -1}, *others], "prompt": prompt}
-
-
-def training_rows(kind):
-    rng, pairs = random.Random(0), list(zip(TEXTS, LABELS, strict=True))[::2]
-    both = [(first, rng.choice(pairs)) for first in pairs[::3]]
-    plain = [{"text": text, "label": label} for text, label in pairs]
-    calls = [{**call(rng, text), "label": label} for text, label in pairs]
-    return {
-        "lists": plain + [{"text": f"{a} and {b}", "label": [x, y]} for (a, x), (b, y) in both],
-        "calls": calls,
-        "call lists": calls + [{**call(rng, a, b), "label": [x, y]} for (a, x), (b, y) in both],
-        "mixed": plain[::2] + calls[1::2],
-        "hypotheses": [{**heard(rng, text), "label": label} for text, label in pairs],
-    }.get(kind, plain)
-
-
-def live_rows(rng):
-    texts = rng.sample(LIVE, 16)
-    rows = [{"text": text} for text in [*texts[:5], "", "qzxv", f"{LONG} {texts[5]}. {LONG}"]]
-    rows += [heard(rng, text) for text in [*texts[6:9], f"{LONG} {texts[9]}"]]
-    rows += [call(rng, texts[10]), call(rng, *texts[11:13]), call(rng), {"turns": []}]
-    rows += [call(rng, text, speakers=rng.sample("AB", 2)) for text in texts[13:15]]
-    rows += [{"turns": [*CHATTER, texts[15]]}, {"text": f"Agent: hello\nCaller: {texts[0]}"}]
-    return rng.sample(rows, len(rows))
-
-
-KINDS = {
-    "plain": "",
-    "naive Bayes": "-a naive-bayes --binary",
-    "bag-match": "-a bag-match",
-    "junk": "--out-of-scope agent",
-    "encoder": "--encoder",
-    "lists": "",
-    "calls": "",
-    "call lists": "",
-    "mixed": "",
-    "hypotheses": "--alternatives nbest --context-column prompt",
-}
-
-
-def answers(rows, *options):
-    """What each row gains. A row without turns gets a quote only where the input has them."""
-    added = run("predict", "-m", "m", *options, stdin=jsonl(rows)).rows
-    return [
-        {name: value for name, value in after.items() if name not in before}
-        for before, after in zip(rows, added, strict=True)
-    ]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_rows_answer_is_the_same_alone_and_among_any_neighbours(kind, encoder):
-    options = [*KINDS[kind].split(), *[encoder] * (kind == "encoder")]
-    run("train", *options, "-o", "m", stdin=jsonl(training_rows(kind)))
+    Path("m").write_bytes(model_file(kind, encoder))
     Path("map").write_text(table("from to", MAP.items()))
     rng, model = random.Random(kind), callclass.load("m")
     rows = live_rows(rng)
@@ -103,8 +47,8 @@ def test_a_rows_answer_is_the_same_alone_and_among_any_neighbours(kind, encoder)
         assert answers([rows[row] for row in some], *options) == [together[row] for row in some]
 
 
-def test_one_long_text_leaves_a_list_models_other_answers_alone():
-    run("train", "-o", "m", stdin=jsonl(training_rows("lists")))
+def test_one_long_text_leaves_a_list_models_other_answers_alone(encoder):
+    Path("m").write_bytes(model_file("lists", encoder))
     rows = [{"text": text} for text in LIVE]
     found = answers([*rows, {"text": LONG}])[:-1]
     assert found == answers(rows) and all(row["predicted"] for row in found)

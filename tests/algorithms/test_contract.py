@@ -3,7 +3,6 @@
 import json
 import os
 import random
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -46,31 +45,42 @@ BOOSTED_TWICE = {
     "nearest": 0.637,
     "majority": 0.116,
 }
-SLACK = 0.02
+SLACK, FEW_ROUNDS = 0.02, 5
 TEXTS, LABELS = texts_and_labels(CALLS)
 every_learner = pytest.mark.parametrize("algorithm", [n for n in ALGORITHMS if n != "majority"])
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
 
 @pytest.fixture
-def choice(algorithm, encoder):
-    """The options that choose the algorithm."""
+def defaults(algorithm, encoder):
+    """The options that choose the algorithm, and nothing else."""
     return {"algorithm": algorithm, **({"encoder": encoder} if algorithm == "blend" else {})}
 
 
 @pytest.fixture
-def flags(choice):
-    return [f"--{name}={value}" for name, value in choice.items()]
-
-
-@cache
-def usual_model(**choice):
-    return callclass.train(TEXTS, LABELS, **choice)
+def choice(algorithm, defaults):
+    """Likewise for tests with no floor on accuracy, which a few rounds of boosting serve."""
+    return defaults | ({"parameters": {"rounds": FEW_ROUNDS}} if algorithm == "adaboost" else {})
 
 
 @pytest.fixture
-def trained(choice):
-    usual_model(**choice).save("trained")
+def flags(algorithm, defaults):
+    rounds = ["-p", f"rounds={FEW_ROUNDS}"] if algorithm == "adaboost" else []
+    return [*(f"--{name}={value}" for name, value in defaults.items()), *rounds]
+
+
+MODELS = {}
+
+
+def model_with(options):
+    if (key := repr(options)) not in MODELS:
+        MODELS[key] = callclass.train(TEXTS, LABELS, **options)
+    return MODELS[key]
+
+
+@pytest.fixture
+def trained(defaults):
+    model_with(defaults).save("trained")
     return Path("trained")
 
 
@@ -83,7 +93,8 @@ def test_it_learns_and_its_confidence_is_honest(algorithm, trained):
 
 
 @every_algorithm
-def test_training_is_silent_and_repeatable(flags, trained):
+def test_training_is_silent_and_repeatable(flags, choice):
+    model_with(choice).save("m")
     changed = {
         **os.environ,
         "PYTHONHASHSEED": "7",
@@ -91,7 +102,7 @@ def test_training_is_silent_and_repeatable(flags, trained):
         "OMP_NUM_THREADS": "3",
     }
     done = run("train", *flags, CALLS, env=changed)
-    assert done.err == "" and done.data == trained.read_bytes()
+    assert done.err == "" and done.data == Path("m").read_bytes()
 
 
 @every_algorithm
@@ -128,7 +139,7 @@ def test_odd_texts_get_sane_answers(trained):
 def test_sorted_rows_cost_no_accuracy(choice):
     labels, texts = zip(*sorted(zip(LABELS, TEXTS, strict=True)), strict=True)
     model = callclass.train(texts, labels, calibrate=False, **choice)
-    assert accuracy_of(model) > accuracy_of(usual_model(**choice)) - 0.05  # it acts as a new seed
+    assert accuracy_of(model) > accuracy_of(model_with(choice)) - 0.05  # it acts as a new seed
 
 
 @every_algorithm
@@ -150,25 +161,35 @@ def test_one_row_a_class_trains(algorithm, flags):
     assert set(done.column("predicted_4")) == {""}
 
 
+STAGE_OPTIONS = "--stopwords", "function", "--ngrams", 2
+
+
+@pytest.fixture(scope="module")
+def stages():
+    """Training rows, raw and after both stages, and the test rows after the stages."""
+    rows = table("label text", zip(LABELS[::4], TEXTS[::4], strict=True))
+    tokens = run("preprocess", "--stopwords", "function", stdin=rows).data
+    return rows, run("featurize", stdin=tokens).data, run("featurize", *STAGE_OPTIONS, TEST).data
+
+
 @every_algorithm
-def test_chained_stages_predict_like_the_direct_command(flags):
+def test_chained_stages_predict_like_the_direct_command(flags, stages):
     def predicted(model, rows):
         return run("predict", "-m", model, stdin=rows).column("predicted")
 
-    options = "--stopwords", "function", "--ngrams", 2
-    flags = [*flags, "--no-calibrate"]
-    run("train", *flags, *options, CALLS, "-o", "direct")
-    tokens = run("preprocess", "--stopwords", "function", CALLS).data
-    run("train", *flags, "-o", "chained", stdin=run("featurize", stdin=tokens).data)
+    rows, staged_rows, staged_test = stages
+    run("train", *flags, "--no-calibrate", *STAGE_OPTIONS, "-o", "direct", stdin=rows)
+    run("train", *flags, "--no-calibrate", "-o", "chained", stdin=staged_rows)
     direct = predicted("direct", TEST.read_bytes())
-    assert predicted("direct", run("featurize", *options, TEST).data) == direct
+    assert predicted("direct", staged_test) == direct
     assert predicted("chained", TEST.read_bytes()) == direct
 
 
 @every_learner
-def test_calibration_does_not_change_the_classifier(choice, trained):
+def test_calibration_does_not_change_the_classifier(choice):
+    model_with(choice).save("calibrated")
     callclass.train(TEXTS, LABELS, calibrate=False, **choice).save("m")
-    assert classifier_of("m") == classifier_of(trained) != {}
+    assert classifier_of("m") == classifier_of("calibrated") != {}
 
 
 def test_the_fits_for_calibration_do_not_repeat_a_note():
@@ -177,8 +198,8 @@ def test_the_fits_for_calibration_do_not_repeat_a_note():
 
 
 @every_learner
-def test_selection_keeps_that_many_terms(algorithm, choice):
-    callclass.train(TEXTS, LABELS, select="chi2", top=50, calibrate=False, **choice).save("m")
+def test_selection_keeps_that_many_terms(algorithm, defaults):
+    callclass.train(TEXTS, LABELS, select="chi2", top=50, calibrate=False, **defaults).save("m")
     assert run("inspect", "m").metrics["terms"] == 50
     assert accuracy_of(callclass.load("m")) >= MEASURED[algorithm][2] - SLACK
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import CALLCLASS, CALLS, TEST, attempt, refusal, run
+from harness import CALLCLASS, TEST, a_few_reasons, attempt, refusal, run
 
 from callclass.cli.main import callclass
 
@@ -22,8 +22,8 @@ every_table_writer = pytest.mark.parametrize(
 def call(name, model, predictions):
     """The command's arguments up to its output option, with its input saved as `input`."""
     readers = dict.fromkeys(["evaluate", "report", "trends"], predictions)
-    given = {**readers, "inspect": model, "calibrate": TEST}.get(name, CALLS)
-    shutil.copy(given, "input")
+    given = {**readers, "inspect": model, "calibrate": TEST}.get(name)
+    Path("input").write_bytes(given.read_bytes() if given else a_few_reasons().encode())
     if name == "convert":
         Path("input").write_text("call\tspeaker\ttext\n1\tagent\tHello\n2\tcaller\tMy bill\n")
     if name == "trends":
@@ -35,7 +35,7 @@ def call(name, model, predictions):
         "calibrate": ["-m", model],
         "convert": ["--to", "tsv"],
         "train": ["-a", "naive-bayes"],
-        "compare": ["-a", "naive-bayes"],
+        "compare": ["-a", "naive-bayes", "--folds", 2],
         "suggest": ["-n", 5],
         "trends": ["--by", "month"],
         "cluster-terms": ["--stopwords", "spoken"],

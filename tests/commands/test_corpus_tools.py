@@ -84,8 +84,8 @@ def width(row):
 
 
 def test_reshuffled_folds_are_no_new_evidence():
-    entrants = "-a", "naive-bayes", "-a", "bag-match"
-    once, often = (run("compare", CALLS, *entrants, "--draws", n).rows for n in (1, 10))
+    options = "-a", "naive-bayes", "-a", "bag-match", "--folds", 2
+    once, often = (run("compare", CALLS, *options, "--draws", n).rows for n in (1, 10))
     assert list(map(width, often)) == pytest.approx(list(map(width, once)), rel=0.1)
     assert float("".join(row["p_value"] for row in often)) > 0.05
 

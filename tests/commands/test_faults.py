@@ -7,28 +7,19 @@ import select
 import signal
 import stat
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pytest
-from harness import CALLS, NO_BYTECODE, TEST, attempt, refusal, run, shell, start, table
+from harness import CALLS, NO_BYTECODE, TEST, attempt, refusal, run, shell, start, table, wait_for
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="there is no /proc")
 
 
 def limited(kind, size):
     return lambda: resource.setrlimit(kind, (size, size))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
 
 
 def living(parent=None, group=None):
@@ -183,7 +174,11 @@ def test_a_model_is_not_written_to_a_terminal():
             lambda: "ok\n" + "x" * (17 << 20),
             "stdin:2: a record of more than 16 MiB",
         ),
-        (["preprocess"], lambda: 'id,text\n1,"' + "x\n" * (9 << 20), "stdin:2: a quote"),
+        (
+            ["preprocess"],
+            lambda: 'id,text\n1,"' + ("x" * 15 + "\n") * (9 << 17),
+            "stdin:2: a quote",
+        ),
         (["preprocess"], lambda: '{"text":"a","b":' + "[" * 100 + "]" * 100 + "}", "100 levels"),
         (["preprocess"], lambda: '{"text":"a","b":' + "[" * 1_000_000, "100 levels"),
         (

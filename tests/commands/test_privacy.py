@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 import pytest
-from harness import CALLS, SEEDS, corpus, run, shell, table
+from harness import CALLS, SEEDS, a_few_reasons, corpus, run, shell, table
 
 from callclass.text.private import hidden, hidden_terms, private_strings, replaced, stand_in
 from callclass.text.private_words import WORD_CLASSES
@@ -36,12 +36,18 @@ CARDS = [
 ]
 
 
-def calls_with(*secrets):
+def calls_with(*secrets, others=None):
     rows = "".join(
         f"make_payment\tpay {n} with {secret} now\n"
         for n, secret in zip("abcdefghij", secrets, strict=False)
     )
-    return CALLS.read_text() + rows
+    return (others or a_few_reasons()) + rows
+
+
+def outputs(script, secrets, times=10):
+    """What the script makes of calls that hold each secret in turn."""
+    others = CALLS.read_text() if "--unlabelled" in script else None  # a small pool goes unused
+    return {shell(script, calls_with(*[secret] * times, others=others)).data for secret in secrets}
 
 
 @pytest.mark.parametrize("pair", PAIRS)
@@ -62,7 +68,7 @@ def test_another_of_the_same_shape_gives_the_same_bytes(pair):
     ],
 )
 def test_by_every_route(script):
-    assert len({shell(script, calls_with(*[secret] * 10)).data for secret in PAIRS[0]}) == 1
+    assert len(outputs(script, PAIRS[0])) == 1
 
 
 @pytest.mark.parametrize(
@@ -75,13 +81,13 @@ def test_by_every_route(script):
     ],
 )
 def test_a_card_said_ten_times_gives_the_same_bytes_typed_or_spoken(script):
-    assert len({shell(script, calls_with(*[card] * 10)).data for card in CARDS[::2]}) == 1
+    assert len(outputs(script, CARDS[::2])) == 1
 
 
 def test_spoken_digits_leave_a_column_that_a_filter_has_changed():
     script = "callclass preprocess | sed 's/pay/settle/2' | callclass train --no-calibrate"
     spoken = ("four two four two one nine three", "eight six eight six five seven zero")
-    assert len({shell(script, calls_with(*[number] * 3)).data for number in spoken}) == 1
+    assert len(outputs(script, spoken, times=3)) == 1
 
 
 def turns(*texts):

@@ -2,7 +2,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import CALLCLASS, CALLS, TEST, attempt, read_rows, refusal, run, table
+from harness import (
+    CALLCLASS,
+    CALLS,
+    TEST,
+    a_few_reasons,
+    attempt,
+    parse_rows,
+    read_rows,
+    refusal,
+    run,
+    table,
+)
 
 
 def test_decisions_go_by_the_printed_confidence(model, predictions):
@@ -53,9 +64,10 @@ def test_a_bad_weight_is_a_bad_row(weight):
 
 @pytest.mark.parametrize("algorithm", ["naive-bayes", "maxent", "c45"])
 def test_weights_that_are_shares_act_like_counts(algorithm):
-    rows = table("label text w", [(*row.values(), 2**-10) for row in read_rows(CALLS)])
+    calls = a_few_reasons()
+    rows = table("label text w", [(*row.values(), 2**-10) for row in parse_rows(calls)])
     shares = run("train", "-a", algorithm, "--weight-column", "w", stdin=rows)
-    assert shares.data == run("train", "-a", algorithm, CALLS).data
+    assert shares.data == run("train", "-a", algorithm, stdin=calls).data
 
 
 @pytest.mark.parametrize("algorithm", ["subword", "naive-bayes", "adaboost"])
@@ -129,6 +141,6 @@ def test_explain_finds_the_telling_word_in_a_long_text(model):
 def test_the_default_path_imports_nothing_slow(model):
     for arguments in ("train", TEST, "-o", "m"), ("predict", "-m", model, TEST):
         imports = attempt([sys.executable, "-X", "importtime", CALLCLASS, *map(str, arguments)]).err
-        assert "scipy.sparse" in imports and Path("m").exists()
+        assert "numpy" in imports and Path("m").exists()
         for slow in "nltk", "scipy.optimize", "simplemma", "sklearn", "matplotlib", "onnxruntime":
             assert slow not in imports

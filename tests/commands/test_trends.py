@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import EXAMPLES, read_rows, refusal, run, shell, table
+from harness import EXAMPLES, SECONDS_A_COMMAND, read_rows, refusal, run, shell, table
 
 from callclass.evaluation.traffic import Traffic
 from callclass.evaluation.trends import Trends
@@ -252,7 +252,9 @@ def test_the_page_fits_a_desktop_and_a_phone(reasons):
     flags += " disable-component-update disable-sync user-data-dir=profile dump-dom"
     flags += " no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), "frames.html"]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    shown = subprocess.run(
+        command, capture_output=True, text=True, timeout=SECONDS_A_COMMAND, check=True
+    ).stdout
     found = json.loads(html.unescape(re.search(r"(\[\{.*\}\])</body>", shown)[1]))
     wanted = {"overflows": 0, "lines": reasons + 1, "outside": 0, "alert": f"▲\xa0{HOSTILE}"}
     assert [{**row, "alert": row["alert"].strip()} for row in found] == [wanted] * 2

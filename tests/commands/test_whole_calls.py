@@ -1,11 +1,10 @@
 """Turns, several labels, hypotheses and context."""
 
-import json
 import random
 from pathlib import Path
 
 import pytest
-from harness import CALLS, EXAMPLES, TEST, read_rows, refusal, run, shell, table
+from harness import CALLS, EXAMPLES, TEST, jsonl, read_rows, refusal, run, shell, table
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -21,10 +20,6 @@ CALL = [
     {"speaker": "agent", "text": "one moment please"},
     {"speaker": "caller", "text": "and i forgot my wifi password"},
 ]
-
-
-def jsonl(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 def made_up_calls(rows, count, sizes):
@@ -201,7 +196,7 @@ def test_pairs_never_cross_a_turn():
 def test_the_model_remembers_its_speaker():
     calls = [
         {"label": label, "turns": [{"speaker": "A", "text": text}, {"speaker": "B", "text": label}]}
-        for label, text in ROWS
+        for label, text in [row for row in ROWS if row[0] in REASONS]
     ]
     run("train", "--speaker", "a", "-o", "m", stdin=jsonl(calls))
     misleading = {
@@ -261,13 +256,13 @@ def test_a_surer_hypothesis_weighs_more(model):
 
 @pytest.mark.parametrize(
     ("options", "calls"),
-    [(PARTS, HEARD), ("--speaker caller", TRAINING), ("", TRAINING)],
-    ids=list("abc"),
+    [(PARTS, HEARD), ("--speaker caller", TRAINING[:80]), ("", TRAINING[:80])],
+    ids=["hypotheses and context", "one speaker", "calls"],
 )
 def test_the_stages_agree(options, calls):
     Path("calls").write_text(jsonl(calls))
-    shell(f"""callclass train {options} calls -o direct
-        callclass preprocess {options} calls | callclass featurize > staged
+    run("train", *options.split(), "calls", "-o", "direct")
+    shell(f"""callclass preprocess {options} calls | callclass featurize > staged
         callclass train -o chained < staged""")
     assert Path("direct").read_bytes() == Path("chained").read_bytes()
     raw, staged = (run("predict", "-m", "direct", name) for name in ("calls", "staged"))

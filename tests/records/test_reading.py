@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import CALLS, refusal, run, shell, table
+from harness import a_few_reasons, refusal, run, shell, table
 
 CLEAN = [("tv", "no sound"), ("bill", "charged twice, señor")]
 
@@ -191,10 +191,12 @@ def test_utf16(encoding):
     assert texts(content, "--encoding", encoding) == ["café"]
 
 
-def test_unseekable_input_gives_the_same_model(model):
-    shell(f"""callclass train - <'{CALLS}' >dash; cat '{CALLS}' | callclass train /dev/stdin >device
-        mkfifo fifo; cat '{CALLS}' >fifo & callclass train fifo >piped""")
-    assert {Path(name).read_bytes() for name in ("dash", "device", "piped")} == {model.read_bytes()}
+def test_unseekable_input_gives_the_same_model():
+    Path("calls").write_text(a_few_reasons())
+    shell("""callclass train - <calls >dash; cat calls | callclass train /dev/stdin >device
+        mkfifo fifo; cat calls >fifo & callclass train fifo >piped""")
+    models = {Path(name).read_bytes() for name in ("dash", "device", "piped")}
+    assert models == {run("train", "calls").data}
 
 
 @pytest.mark.parametrize(
