@@ -54,18 +54,14 @@ class TurnTerms:
         )
         return totals
 
-    def entries(self) -> tuple[Ints, Keys]:
-        """The turn and the key of every word that is said, and then of every pair."""
-        of_words, of_pairs = np.split(self.keys, [len(self.tokens.words)])
-        turns = np.append(owners(self.tokens.offsets), owners(self.pair_offsets))
-        return turns, np.append(of_words.take(self.tokens.ids), of_pairs)
-
     @cached_property
     def matrix(self) -> tuple[Keys, Sparse]:
         """For training: the terms that are said more than once, and turns x those."""
         from scipy.sparse import csr_array
 
-        turns, said = self.entries()
+        of_words, of_pairs = np.split(self.keys, [len(self.tokens.words)])
+        said = np.append(of_words.take(self.tokens.ids), of_pairs)
+        turns = np.append(owners(self.tokens.offsets), owners(self.pair_offsets))
         keys, columns, uses = np.unique(said, return_inverse=True, return_counts=True)
         shape = len(self.tokens), len(keys)
         matrix: Sparse = csr_array((self.scales[turns], (turns, columns)), shape=shape)
