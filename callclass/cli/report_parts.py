@@ -12,7 +12,8 @@ from callclass.data.calls import Calls
 from callclass.data.label_column import parse_labels
 from callclass.data.quotes import hidden_quotes
 from callclass.data.texts import with_changes
-from callclass.evaluation.traffic import NewGroup, Tally
+from callclass.evaluation.groups import NewGroup
+from callclass.evaluation.traffic import Tally
 from callclass.evaluation.trends import Trends
 from callclass.figures.changes import changes_section, groups_section, lines_section
 from callclass.figures.page import Html, tag

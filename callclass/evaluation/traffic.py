@@ -35,29 +35,6 @@ class Traffic:
         return latest_finished(len(self.calls), self.unfinished)
 
 
-@dataclass(frozen=True)
-class Reason:
-    """A group of like calls, as discovery finds it."""
-
-    name: str
-    keywords: list[str]
-    calls: int  # whose main request it is
-    examples: list[str]
-    requests: int | None = None  # of whole calls: how many raise it, first or later
-
-
-@dataclass(frozen=True)
-class NewGroup:
-    """Similar calls that were not accepted."""
-
-    name: str
-    keywords: list[str]
-    calls: int
-    expected: float  # calls, at the rate of the period before
-    examples: list[str]
-    unaccepted: int | None = None  # if accepted calls are among them
-
-
 class Tally:
     """A call's key says when it came. Which period that is may be known only at the end."""
 

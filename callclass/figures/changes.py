@@ -7,7 +7,7 @@ import numpy as np
 
 from callclass.core.arrays import Bools, Floats
 from callclass.core.feedback import counted
-from callclass.evaluation.traffic import NewGroup
+from callclass.evaluation.groups import NewGroup
 from callclass.evaluation.trends import Trends
 from callclass.figures.canvas import BLUE, GREY, ORANGE
 from callclass.figures.page import Html, folded, joined, percent, quote, section, table, tag, whole

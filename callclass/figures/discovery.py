@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from callclass.core.feedback import counted
-from callclass.evaluation.traffic import Reason
+from callclass.evaluation.groups import Reason
 from callclass.figures.page import Html, card, folded, page, percent, quote, section, tag, whole
 
 _SHOWN = 20

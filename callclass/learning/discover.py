@@ -18,7 +18,7 @@ from callclass.core.limits import ACCEPT
 from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.quotes import hidden_quotes
-from callclass.evaluation.traffic import Reason
+from callclass.evaluation.groups import Reason
 from callclass.features.featuriser import known_share
 from callclass.learning.call_rows import are_calls, in_blocks
 from callclass.learning.finder_training import finder_for

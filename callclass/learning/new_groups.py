@@ -7,7 +7,7 @@ import numpy as np
 
 from callclass.core.arrays import Bools, Ints, pick
 from callclass.data.calls import Calls
-from callclass.evaluation.traffic import NewGroup
+from callclass.evaluation.groups import NewGroup
 from callclass.learning.discover import EXAMPLES, MOST_TEXTS, MOST_WHOLE_CALLS, discover
 
 _LEAST_DEVIATIONS = 2  # by which a group must have grown, or chance could have done it

@@ -6,6 +6,7 @@ from typing import Any
 from callclass.records.json_objects import Record
 from callclass.transcripts.call import Call, DamagedError, Turn, failed, from_words, turn
 from callclass.transcripts.file_names import stem
+from callclass.transcripts.paths import first_at, values_at
 from callclass.transcripts.times import seconds
 
 
@@ -23,7 +24,7 @@ def read(response: Record) -> Iterator[Call]:
         yield Call(_turns(finals), is_part=True, revises=_opening(finals[0]) if finals else None)
     else:
         # Only a final result has a confidence. An interim one may leave out its other marks.
-        is_final = any("confidence" in best_alternative(result) for result in results)
+        is_final = any(values_at(result, "alternatives.0.confidence") for result in results)
         yield Call(_turns(results), as_part=None if is_final else Call([], is_part=True))
 
 
@@ -73,7 +74,7 @@ def _turns(results: list[Record]) -> list[Turn]:
         speaker = channel if names_channel and channel in channels else None
         # Without its words' times a result has only an end, so it starts where the last ended.
         start = result_words[0].start if result_words else last_end
-        turns.append(turn(speaker, best_alternative(result).get("transcript"), start))
+        turns.append(turn(speaker, first_at(result, "alternatives.0.transcript"), start))
         last_end = _end(result)
     return from_words(words) if words and len(channels) < 2 else turns
 
@@ -90,12 +91,8 @@ def _end(result: Record) -> float | None:
     return _time(field(result, "result_end_time") or field(result, "result_end_offset"))
 
 
-def best_alternative(result: Record) -> Any:
-    return (result.get("alternatives") or [{}])[0]
-
-
 def _words(result: Record) -> list[Turn]:
-    return [_word(word) for word in best_alternative(result).get("words") or []]
+    return list(map(_word, values_at(result, "alternatives.0.words")))
 
 
 def _word(word: Record) -> Turn:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from callclass.records.json_objects import Record
 from callclass.transcripts.call import Call, Turn, from_words, turn
-from callclass.transcripts.google import best_alternative, field, is_streamed
+from callclass.transcripts.google import field, is_streamed
+from callclass.transcripts.paths import first_at, values_at
 from callclass.transcripts.times import seconds
 
 
@@ -20,11 +21,10 @@ def read(response: Record) -> Iterator[Call]:
 def _turns(results: list[Record], *, in_stream: bool) -> list[Turn]:
     """A zero is left out of the JSON, whether it is a time or a speaker."""
     has_channels = len({field(result, "channel_tag") for result in results}) > 1
-    all_words = [word for result in results for word in best_alternative(result).get("words") or []]
+    all_words = values_at(results, "alternatives.0.words")
     has_speakers = in_stream or any(field(w, "speaker_tag") not in (None, "0") for w in all_words)
     turns: list[Turn] = []
     for result in results:
-        best = best_alternative(result)
         channel = field(result, "channel_tag") if has_channels else None
         words = [
             turn(
@@ -33,11 +33,11 @@ def _turns(results: list[Record], *, in_stream: bool) -> list[Turn]:
                 seconds(field(word, "start_time") or 0, 1000),
                 seconds(field(word, "end_time"), 1000),
             )
-            for word in best.get("words") or []
+            for word in values_at(result, "alternatives.0.words")
         ]
         if len({word.speaker for word in words}) > 1:
             turns += from_words(words)
         else:  # the transcript has punctuation that the words may lack
             speaker, start = (words[0].speaker, words[0].start) if words else (channel, None)
-            turns.append(turn(speaker, best.get("transcript"), start))
+            turns.append(turn(speaker, first_at(result, "alternatives.0.transcript"), start))
     return turns
