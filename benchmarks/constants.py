@@ -59,6 +59,10 @@ CONSTANTS = {
         accuracy,
         "MARGIN RATE FIRST_SQUARES DROPOUT LAST_RATE_SHARE BIAS_RATE_SHARE",
     ),
+    "classifiers.sparsemax": (
+        accuracy,
+        "COST CLASS_SIZE_POWER RECURRENCE_POWER SPREAD_POWER PHRASE_VARIANCE BIAS_VARIANCE",
+    ),
     "model.one_of": (honesty, "OUT_OF_SCOPE_WEIGHT FADED_WEIGHT MOST_FADED"),
     "model.logistic": (honesty, "PRIOR_WEIGHT LEAST_SLOPE"),
     "model.held_out": (honesty, "USUAL_TEMPERATURE"),

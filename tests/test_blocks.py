@@ -9,6 +9,7 @@ import pytest
 from harness import CALLS, NO_BYTECODE, TEST, accuracy_of, refusal, run, table, texts_and_labels
 
 import callclass
+from callclass.classifiers import subword
 from callclass.core.coded import Coder
 from callclass.data.calls import Calls
 from callclass.features import call_blocks, featuriser, term_counts
@@ -107,6 +108,7 @@ def test_a_coded_column_outgrows_two_bytes():
 
 
 def test_heavy_rows_teach_as_well_in_blocks(small_blocks, monkeypatch):
+    monkeypatch.setattr(subword, "MOST_SMALL_ROWS", 0)  # both stand for a large file
     texts, labels = texts_and_labels(CALLS)
     weights = [5000 if row % 25 == 0 else 1 + row % 7 for row in range(len(texts))]
 

@@ -37,10 +37,10 @@ def test_the_default(name, accuracy, calibration_error):
 
 @pytest.mark.parametrize(
     ("name", "accuracy", "calibration_error"),
-    [("truevoice-th", 0.803, 0.07), ("hint3-sofmattress", 0.725, 0.15)],
+    [("truevoice-th", 0.803, 0.07), ("hint3-sofmattress", 0.73, 0.095)],
 )
 def test_the_default_on_a_small_corpus(name, accuracy, calibration_error):
-    """The seed alone moves these by up to three points, so the mean of six is bounded."""
+    """The seed moves both calibrations and the first accuracy, so the mean of six is bounded."""
     runs = [scores(corpus(name), "--seed", seed) for seed in range(6)]
     assert np.mean([metrics["accuracy"] for metrics in runs]) >= accuracy
     assert np.mean([metrics["calibration_error"] for metrics in runs]) <= calibration_error

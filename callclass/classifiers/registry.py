@@ -81,7 +81,7 @@ _TABLE = (
     Algorithm(
         "subword",
         "subword.SubwordMaxEnt",
-        "maximum entropy on words, word pairs and the letters inside words",
+        "a linear model of words, word pairs and the letters inside words",
         (_PASSES,),
         ngrams=2,
         views=("subwords",),

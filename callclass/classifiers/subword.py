@@ -1,7 +1,7 @@
-"""The default: maximum entropy on words, pairs and runs of letters, by minibatch Adagrad.
+"""The default: a linear model of words, pairs and runs of letters.
 
-The constants were chosen together, on held-out rows of samples of 200 to 75,000 rows from
-nine corpora.
+A small file is solved to its optimum. A larger one gets maximum entropy by minibatch Adagrad, whose
+constants were chosen together, on held-out rows of samples of 200 to 75,000 rows from nine corpora.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from callclass.classifiers.adagrad import DenseTable, SparseTable
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.batches import Batches
 from callclass.classifiers.parameters import Settings
+from callclass.classifiers.sparsemax import fit_sparsemax
 from callclass.classifiers.weight_tables import (
     MOST_SPARSE,
     Table,
@@ -31,7 +32,8 @@ from callclass.features.subwords import MOST_DENSE_CLASSES, SubwordRows, Subword
 from callclass.features.views import Features, View
 from callclass.text.variants import Variants
 
-# With few rows, and with many. Few rows want a wide margin and even steps, as an SVM would take.
+MOST_SMALL_ROWS, MOST_SMALL_TERMS = 1000, 20_000  # beyond these, Adagrad is much quicker
+# Adagrad's, with few rows and with many. Few rows want a wide margin and even steps.
 MARGIN = 20.0, 7.0  # taken off the true class, so that learning goes on past a bare win
 RATE = 24.0, 5.0
 FIRST_SQUARES = 200.0, 8.0  # Adagrad's starting sum, which keeps rare features' first steps small
@@ -73,57 +75,78 @@ class SubwordMaxEnt(Classifier):
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        random = np.random.default_rng(seed)
-        margin, first_rate, last_share, squares, dropout = (
-            for_size(len(examples), setting)
-            for setting in (MARGIN, RATE, LAST_RATE_SHARE, FIRST_SQUARES, DROPOUT)
+        passes = settings.whole("passes")
+        phrases, letters, bias = (
+            fit_sparsemax(examples, passes)
+            if _is_small(examples)
+            else _fit_adagrad(examples, passes, seed)
         )
-        batches = Batches(examples, random)
-        passes = settings.whole("passes") or _suited_passes(examples, batches)
-        blank = examples.features.take(slice(0, 0))[SubwordView]
-        phrases, letters = _empty_tables(examples, blank, squares, random)
-        bias, offsets = np.zeros((2, examples.class_count), dtype=np.float32)
-        bias_squares = squares
-        competing: Ints = np.arange(examples.class_count)
-        if is_sparse := isinstance(phrases, SparseTable):
-            # Sampled softmax: only a batch's classes compete, so correct for how often they do.
-            offsets -= np.log(batches.class_probabilities())
-            first_rate *= SPARSE_RATE
-        if examples.members is not None:
-            margin *= LIST_MARGIN
-            bias -= margin / 2  # most labels do not apply
-
-        steps = round(passes * len(batches))
-        visits = batches.passes(passes, may_repeat=not is_sparse)
-        for step, batch in enumerate(track(visits, "training", steps)):
-            rate = first_rate * (1 - (1 - last_share) * min(step / steps, 1))
-            if is_sparse:
-                competing = examples.classes_of(batch.labels)
-            if dropout:
-                batch.phrases.drop_out(dropout, random)
-                batch.words.drop_out(dropout, random)
-            of_words = batch.spellings.rows @ letters.take(batch.spellings.columns, competing)
-            scores = batch.words.rows @ of_words
-            scores += batch.phrases.rows @ phrases.take(batch.phrases.columns, competing)
-            scores += (bias + offsets)[competing]
-            labels, weights = batch.labels, batch.weights
-            _, slopes = examples.loss_in_place(scores, labels, weights, margin, competing)
-            phrases.step(batch.phrases.columns, batch.phrases.transposed @ slopes, rate)
-            by_word = batch.words.transposed @ slopes
-            letters.step(batch.spellings.columns, batch.spellings.transposed @ by_word, rate)
-            total = slopes.sum(axis=0)
-            bias_squares += float(np.square(total).sum())
-            bias[competing] -= rate * BIAS_RATE_SHARE / bias_squares**0.5 * total
-
-        # Scores grow with the margin. This keeps their softmax about as sharp at any size.
-        scale = (MARGIN[1] / margin) ** 0.5
-        of_letters, known = letters.finished(scale), blank.view.spellings
+        known = examples.features.take(slice(0, 0))[SubwordView].view.spellings
         return cls(
-            round_table_in_place(phrases.finished(scale)),
-            round_table_in_place(combined(known, of_letters)),
-            round_table_in_place(of_letters[known.shape[0] :]),
-            np.where(examples.class_weights() > 0, bias * scale, ABSENT),
+            round_table_in_place(phrases),
+            round_table_in_place(combined(known, letters)),
+            round_table_in_place(letters[known.shape[0] :]),
+            np.where(examples.class_weights() > 0, bias, ABSENT),
         )
+
+
+def _is_small(examples: Examples) -> bool:
+    """A trial on some of the rows is judged as all of them would be."""
+    return (
+        round(len(examples) / examples.share) <= MOST_SMALL_ROWS
+        and examples.class_count <= MOST_DENSE_CLASSES
+        and examples.features.is_whole
+        and len(examples.features[SubwordView].view.vocabulary) <= MOST_SMALL_TERMS
+    )
+
+
+def _fit_adagrad(examples: Examples, passes: float, seed: int) -> tuple[Table, Table, Floats]:
+    """Weights for the phrases and for the columns of `spellings`, and the bias."""
+    random = np.random.default_rng(seed)
+    margin, first_rate, last_share, squares, dropout = (
+        for_size(len(examples), setting)
+        for setting in (MARGIN, RATE, LAST_RATE_SHARE, FIRST_SQUARES, DROPOUT)
+    )
+    batches = Batches(examples, random)
+    passes = passes or _suited_passes(examples, batches)
+    blank = examples.features.take(slice(0, 0))[SubwordView]
+    phrases, letters = _empty_tables(examples, blank, squares, random)
+    bias, offsets = np.zeros((2, examples.class_count), dtype=np.float32)
+    bias_squares = squares
+    competing: Ints = np.arange(examples.class_count)
+    if is_sparse := isinstance(phrases, SparseTable):
+        # Sampled softmax: only a batch's classes compete, so correct for how often they do.
+        offsets -= np.log(batches.class_probabilities())
+        first_rate *= SPARSE_RATE
+    if examples.members is not None:
+        margin *= LIST_MARGIN
+        bias -= margin / 2  # most labels do not apply
+
+    steps = round(passes * len(batches))
+    visits = batches.passes(passes, may_repeat=not is_sparse)
+    for step, batch in enumerate(track(visits, "training", steps)):
+        rate = first_rate * (1 - (1 - last_share) * min(step / steps, 1))
+        if is_sparse:
+            competing = examples.classes_of(batch.labels)
+        if dropout:
+            batch.phrases.drop_out(dropout, random)
+            batch.words.drop_out(dropout, random)
+        of_words = batch.spellings.rows @ letters.take(batch.spellings.columns, competing)
+        scores = batch.words.rows @ of_words
+        scores += batch.phrases.rows @ phrases.take(batch.phrases.columns, competing)
+        scores += (bias + offsets)[competing]
+        labels, weights = batch.labels, batch.weights
+        _, slopes = examples.loss_in_place(scores, labels, weights, margin, competing)
+        phrases.step(batch.phrases.columns, batch.phrases.transposed @ slopes, rate)
+        by_word = batch.words.transposed @ slopes
+        letters.step(batch.spellings.columns, batch.spellings.transposed @ by_word, rate)
+        total = slopes.sum(axis=0)
+        bias_squares += float(np.square(total).sum())
+        bias[competing] -= rate * BIAS_RATE_SHARE / bias_squares**0.5 * total
+
+    # Scores grow with the margin. This keeps their softmax about as sharp at any size.
+    scale = (MARGIN[1] / margin) ** 0.5
+    return phrases.finished(scale), letters.finished(scale), bias * scale
 
 
 def _suited_passes(examples: Examples, batches: Batches) -> float:

@@ -22,7 +22,18 @@ TEXTS = ["no picture", "my picture is gone", "pay my bill", "billing", "dead rem
 LABELS = [0, 0, 1, 1, 2, 2]
 
 
-def test_the_fit_is_adagrad_on_a_softmax_with_a_margin(monkeypatch):
+@pytest.fixture
+def as_large(monkeypatch):
+    monkeypatch.setattr(subword, "MOST_SMALL_ROWS", 0)
+
+
+@pytest.fixture(params=["small", "large"])
+def either_fit(request):
+    if request.param == "large":
+        request.getfixturevalue("as_large")
+
+
+def test_a_large_fit_is_adagrad_on_a_softmax_with_a_margin(monkeypatch, as_large):
     """Six rows make one batch, and so few rows get no dropout."""
     monkeypatch.setattr(subword, "round_table_in_place", np.asarray)
     examples, _ = text_examples(TEXTS, LABELS, weights=[1, 0.5, 1, 1, 0.25, 1])
@@ -50,19 +61,19 @@ def test_the_fit_is_adagrad_on_a_softmax_with_a_margin(monkeypatch):
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
-def test_letters_score_a_word_that_training_never_saw():
+def test_letters_score_a_word_that_training_never_saw(either_fit):
     examples, featuriser = text_examples(TEXTS, LABELS)
     strangers = featuriser.transform(Calls.of(["pictures", "bills", "remotte"]))
     assert not strangers.known.any()
     assert fit("subword", examples).scores(strangers).argmax(axis=1).tolist() == [0, 1, 2]
 
 
-def test_pairs_tell_the_same_words_apart():
+def test_pairs_tell_the_same_words_apart(either_fit):
     examples, _ = text_examples(["tv not internet", "internet not tv"], [0, 1])
     assert accuracy(fit("subword", examples), examples) == 1
 
 
-def test_a_class_with_no_row_gets_no_probability():
+def test_a_class_with_no_row_gets_no_probability(either_fit):
     examples, _ = text_examples(TEXTS, LABELS)
     model = fit("subword", replace(examples, class_count=4))
     assert probabilities(model, examples.features)[:, 3].max() < 1e-6
@@ -74,7 +85,7 @@ def test_only_the_ratios_of_weights_matter():
     np.testing.assert_array_equal(usual.scores(examples.features), scaled.scores(examples.features))
 
 
-def test_the_seed_fixes_the_order_and_hardly_moves_the_accuracy():
+def test_the_seed_fixes_the_order_and_hardly_moves_the_accuracy(as_large):
     (texts, labels), (new_texts, new_labels) = map(texts_and_labels, (CALLS, TEST))
     names, numbers = np.unique(labels, return_inverse=True)
     examples, featuriser = text_examples(texts, numbers)
