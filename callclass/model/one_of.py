@@ -61,7 +61,7 @@ class OneOf(Head):
         accuracy = np.average(is_right, weights=held.weights)
         skill = max(0, (accuracy * count - 1) / max(1, count - 1))
         # Taking a class away leaves a real contest only among many. With few, faded rows stand in.
-        faded_weights = weights * FADED_WEIGHT * skill / count
+        faded_weights = weights * FADED_WEIGHT * skill / max(1, count - 1)
         stripped_weights = weights[in_scope] * OUT_OF_SCOPE_WEIGHT * max(0, count - 2) / count
         calibrator = self.calibrator.fitted(
             np.hstack([real, faded, out_of_scope]),
