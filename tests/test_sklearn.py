@@ -105,12 +105,13 @@ def test_it_works_in_a_pipeline_a_search_and_cross_validation():
 
 def test_cleanlab_finds_wrong_labels_with_it():
     classification = pytest.importorskip("cleanlab.classification")
-    names, labels = np.unique(LABELS, return_inverse=True)
+    texts, labels = map(np.array, texts_and_labels(CALLS))
+    names, labels = np.unique(labels, return_inverse=True)
     labels[::30] = (labels[::30] + 5) % len(names)
     learner = classification.CleanLearning(
         CallClassifier(), cv_n_folds=3, seed=0, find_label_issues_kwargs={"n_jobs": 1}
     )
-    issues = learner.fit(TEXTS, labels).get_label_issues()["is_label_issue"].to_numpy()
+    issues = learner.fit(texts, labels).get_label_issues()["is_label_issue"].to_numpy()
     assert issues[::30].mean() > 0.6 and issues.mean() < 0.18
 
 

@@ -14,7 +14,6 @@ from callclass.classifiers.adagrad import DenseTable, SparseTable
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.batches import Batches
 from callclass.classifiers.parameters import Settings
-from callclass.classifiers.sparsemax import fit_sparsemax
 from callclass.classifiers.weight_tables import (
     MOST_SPARSE,
     Table,
@@ -75,6 +74,8 @@ class SubwordMaxEnt(Classifier):
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
+        from callclass.classifiers.sparsemax import fit_sparsemax
+
         passes = settings.whole("passes")
         phrases, letters, bias = (
             fit_sparsemax(examples, passes)

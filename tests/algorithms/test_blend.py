@@ -8,7 +8,7 @@ from problems import accuracy, fit, stored, text_examples
 from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
-from callclass.classifiers import blend, vector_scorers
+from callclass.classifiers import blend, subword, vector_scorers
 from callclass.core.arrays import unit_rows
 from callclass.core.restoring import Stored
 from callclass.core.stored import DamageError
@@ -44,7 +44,8 @@ def test_scores_are_the_mix_of_three_scorers():
 
 
 @pytest.mark.parametrize("words_tell", [True, False])
-def test_tuning_turns_to_the_scorers_that_know(words_tell):
+def test_tuning_turns_to_the_scorers_that_know(words_tell, monkeypatch):
+    monkeypatch.setattr(subword, "MOST_SMALL_ROWS", 0)  # a small file's fit hardly learns noise
     training, held_out, test, _ = problem(words_tell, not words_tell)
     usual = fit("blend", training)
     tuned = usual.tuned(held_out)

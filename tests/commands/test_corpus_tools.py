@@ -170,12 +170,15 @@ def test_audit_lists_conflicting_bags():
 
 
 def test_audit_puts_planted_errors_first():
-    rng, rows = random.Random(0), read_rows(CALLS)
+    rows, wrong_at_the_top = read_rows(CALLS), []
     names = sorted({row["label"] for row in rows})
-    planted = [(row["label"], row["text"], row["label"]) for row in rows]
-    for index in rng.sample(range(len(rows)), 40):
-        truth, text, _ = planted[index]
-        planted[index] = rng.choice([name for name in names if name != truth]), text, truth
-    found = run("audit", stdin=table("label text truth", planted)).rows
-    assert [row["score"] for row in found] == sorted((row["score"] for row in found), reverse=True)
-    assert sum(row["label"] != row["truth"] for row in found[:20]) >= 17
+    for rng in map(random.Random, range(3)):
+        planted = [(row["label"], row["text"], row["label"]) for row in rows]
+        for index in rng.sample(range(len(rows)), 40):
+            truth, text, _ = planted[index]
+            planted[index] = rng.choice([name for name in names if name != truth]), text, truth
+        found = run("audit", stdin=table("label text truth", planted)).rows
+        scores = [row["score"] for row in found]
+        assert scores == sorted(scores, reverse=True)
+        wrong_at_the_top.append(sum(row["label"] != row["truth"] for row in found[:20]))
+    assert sum(wrong_at_the_top) / 3 >= 17

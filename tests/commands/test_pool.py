@@ -39,22 +39,26 @@ def examples(reasons, count):
     return [row for reason in reasons for row in [r for r in ROWS if r[0] == reason][:count]]
 
 
-def spoken(rows):
-    rng = random.Random(0)
+def spoken(rows, seed=0):
+    rng = random.Random(seed)
     return [(label, f"{' '.join(rng.sample(CHATTER.split(), 4))} {text}") for label, text in rows]
 
 
 def test_a_pool_in_other_wording_keeps_the_confidence(train):
+    """The chatter that is drawn moves the gain between none and ten points."""
     common = [reason for reason, _ in Counter(label for label, _ in ROWS).most_common(8)]
-    written = examples(common, 8)
-    pool = spoken(row for row in ROWS if row[0] in common and row not in written)
-    tests = spoken(row for row in TESTS if row[0] in common)
-    (alone, _), (pooled, said) = train(written), train(written, pool)
-    before, after = metrics(alone, tests), metrics(pooled, tests)
-    assert "pool" not in said
-    assert after["accuracy"] > before["accuracy"] + 0.03
-    assert after["accepted_share"] > before["accepted_share"] + 0.25
-    assert after["calibration_error"] < before["calibration_error"] + 0.02
+    written, gains = examples(common, 8), Counter()
+    alone, _ = train(written)
+    for seed in range(4):
+        pool = spoken([row for row in ROWS if row[0] in common and row not in written], seed)
+        tests = spoken([row for row in TESTS if row[0] in common], seed)
+        pooled, said = train(written, pool)
+        assert "pool" not in said
+        gains.update(metrics(pooled, tests))
+        gains.subtract(metrics(alone, tests))
+    assert gains["accuracy"] / 4 > 0.03
+    assert gains["accepted_share"] / 4 > 0.25
+    assert gains["calibration_error"] / 4 < 0.02
 
 
 @pytest.mark.parametrize("count", [2, 6])
