@@ -1,9 +1,10 @@
 """Minibatches of the default view, cut down to the columns that each one uses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from callclass.core.sparse_rows import SparseRows
 from callclass.features.subwords import SubwordRows, SubwordView
 
 BATCH_ROWS, LEAST_BATCHES = 256, 4
+GROUP_BATCHES, LEAST_GROUPS = 12, 3
 _MOST_KEPT = 300  # up to this many batches are made once, and reordered for each pass
 _MOST_HEAVY = 20_000  # rows
+Item = TypeVar("Item")
 
 
 class Narrowed:
@@ -41,15 +44,33 @@ class Narrowed:
 @dataclass(frozen=True)
 class Batch:
     phrases: Narrowed
-    words: Narrowed
-    spellings: Narrowed  # of those words
+    words: Narrowed  # of its group's words
     labels: Ints
     weights: Floats
 
 
+@dataclass(frozen=True)
+class Group:
+    """Batches that follow each other."""
+
+    batches: list[Batch]
+    classes: Ints  # that compete
+    letters: Ints  # the tied columns that its words use
+    spellings: Sparse  # its words x those
+
+
 class Batches:
-    def __init__(self, examples: Examples, random: np.random.Generator) -> None:
-        self._examples, self._random = examples, random
+    def __init__(
+        self,
+        examples: Examples,
+        ties: Sparse,
+        random: np.random.Generator,
+        *,
+        samples_classes: bool,
+    ) -> None:
+        """If it `samples_classes`, each group is one batch, in which only its own compete."""
+        self._examples, self._ties, self._random = examples, ties, random
+        self._samples_classes = samples_classes
         # A heavy row is visited several times a pass, so that no one step rests on it alone.
         weights = examples.weights.astype(np.float32)
         weights /= np.median(weights)
@@ -57,6 +78,9 @@ class Batches:
         self._weights = np.minimum(weights / self._visits, 1e6)
         self.visits = int(self._visits.sum())
         self.size = min(BATCH_ROWS, max(8, self.visits // LEAST_BATCHES))
+        grouped = min(GROUP_BATCHES, max(1, len(self) // LEAST_GROUPS))
+        self._group_rows = self.size * (1 if samples_classes else grouped)
+        self.groups = -(-self.visits // self._group_rows)
 
     def __len__(self) -> int:
         return -(-self.visits // self.size)
@@ -66,31 +90,38 @@ class Batches:
         visits = self._visits @ self._examples.membership()
         return -np.expm1(-np.maximum(visits, 1) / len(self))
 
-    def passes(self, count: float, *, may_repeat: bool) -> Iterator[Batch]:
+    def passes(self, count: float) -> Iterator[Group]:
         """Any part of a pass comes first, so that the later steps see every row alike."""
-        made: list[Batch] = []
-        if may_repeat and len(self) <= _MOST_KEPT and self._examples.features.is_whole:
+        made: list[Group] = []
+        is_small = len(self) <= _MOST_KEPT and self._examples.features.is_whole
+        if is_small and not self._samples_classes:  # or a class would meet only the same rivals
             made = list(self._new_pass())
 
-        def one_pass() -> Iterator[Batch]:
-            again = map(made.__getitem__, self._random.permutation(len(made)))
+        def shuffled(items: list[Item]) -> list[Item]:
+            return [items[place] for place in self._random.permutation(len(items))]
+
+        def one_pass() -> Iterator[Group]:
+            again = (replace(group, batches=shuffled(group.batches)) for group in shuffled(made))
             return again if made else self._new_pass()
 
-        yield from islice(one_pass(), round(count % 1 * len(self)))
+        left, groups = round(count % 1 * len(self)), one_pass()
+        while left > 0 and (group := next(groups, None)):
+            yield replace(group, batches=group.batches[:left])
+            left -= len(group.batches)
         for _ in range(int(count)):
             yield from one_pass()
 
-    def _new_pass(self) -> Iterator[Batch]:
+    def _new_pass(self) -> Iterator[Group]:
         """Heavy rows' further visits are spread over all blocks, or the last would dominate."""
         heavy, block = self._heaviest
         visits = self._visits.copy()
         visits[heavy] = 1
         further = self._of_block(heavy, block, self._visits[heavy] - 1)
-        further_per_batch, owed = self.visits / visits.sum() - 1, 0.0
+        further_per_group, owed = self.visits / visits.sum() - 1, 0.0
         for rows, features in self._examples.features.blocks(self._random):
-            for batch in self._of_block(rows, features[SubwordView], visits[rows]):
-                due, owed = divmod(owed + further_per_batch, 1)
-                yield from [*islice(further, int(due)), batch]
+            for group in self._of_block(rows, features[SubwordView], visits[rows]):
+                due, owed = divmod(owed + further_per_group, 1)
+                yield from [*islice(further, int(due)), group]
 
     @cached_property
     def _heaviest(self) -> tuple[Ints, SubwordRows]:
@@ -99,16 +130,31 @@ class Batches:
         rows = rows[np.argsort(-self._visits[rows], kind="stable")[:_MOST_HEAVY]]
         return rows, features.take(rows)[SubwordView]
 
-    def _of_block(self, rows: Ints, block: SubwordRows, visits: Ints) -> Iterator[Batch]:
-        all_words, spellings = block.all_words()
-        places = np.empty(max(block.phrases.shape[1], *spellings.shape), dtype=np.int32)
+    def _of_block(self, rows: Ints, block: SubwordRows, visits: Ints) -> Iterator[Group]:
+        (all_words, spellings), phrases = block.all_words(), block.phrases
+        spellings = spellings @ self._ties
+        labels, weights = self._examples.labels[rows], self._weights[rows]
+        places = np.empty(max(phrases.width, *spellings.shape), dtype=np.int32)
         order = self._random.permutation(np.arange(len(rows)).repeat(visits))
-        for chosen in np.array_split(order, -(-len(order) // self.size)) if len(order) else []:
+        for chosen in _split(order, self._group_rows):
             words = Narrowed(all_words, chosen, places)
-            yield Batch(
-                Narrowed(block.phrases, chosen, places),
-                words,
-                Narrowed(spellings, words.columns, places),
-                self._examples.labels[rows[chosen]],
-                self._weights[rows[chosen]],
-            )
+            batches = [
+                Batch(
+                    Narrowed(phrases, chosen[part], places),
+                    Narrowed(words.rows, part, places),
+                    labels[chosen[part]],
+                    weights[chosen[part]],
+                )
+                for part in _split(np.arange(len(chosen)), self.size)
+            ]
+            letters = Narrowed(spellings, words.columns, places)
+            classes: Ints = np.arange(self._examples.class_count)
+            if self._samples_classes:
+                classes = self._examples.classes_of(labels[chosen])
+            # By columns, its products run through the letters' weights in order.
+            yield Group(batches, classes, letters.columns, letters.rows.tocsc())
+
+
+def _split(rows: Ints, most: int) -> list[Ints]:
+    """Into as few parts as will do, of even size."""
+    return np.array_split(rows, -(-len(rows) // most)) if len(rows) else []

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array, issparse
 from scipy.special import softmax
 
 import callclass
-from callclass.classifiers import subword
-from callclass.classifiers.adagrad import DenseTable, SparseTable
+from callclass.classifiers import adagrad, batches, subword
+from callclass.classifiers.adagrad_tables import DenseTable, SparseTable
 from callclass.data.calls import Calls
 from callclass.features.subwords import SubwordView
 
@@ -40,25 +40,42 @@ def test_a_large_fit_is_adagrad_on_a_softmax_with_a_margin(monkeypatch, as_large
     rows = examples.features[SubwordView]
     phrases, words = rows.phrases.tocsr(), rows.words.tocsr() @ rows.view.spellings
     inputs = [phrases.toarray(), words.toarray(), np.ones((6, 1))]
-    shares = 1, 1, subword.BIAS_RATE_SHARE
+    shares = 1, 1, adagrad.BIAS_RATE_SHARE
     tables = [np.zeros((x.shape[1], 3)) for x in inputs]
-    squares = [np.full(x.shape[1], subword.FIRST_SQUARES[0]) for x in inputs]
+    squares = [np.full(x.shape[1], adagrad.FIRST_SQUARES[0]) for x in inputs]
     truth, passes = np.eye(3)[LABELS], 12
 
     def scores():
         return sum(x @ table for x, table in zip(inputs, tables, strict=True))
 
     for step in range(passes):
-        rate = subword.RATE[0] * (1 - (1 - subword.LAST_RATE_SHARE[0]) * step / passes)
-        beliefs = softmax(scores() - subword.MARGIN[0] * truth, axis=1)
+        rate = adagrad.RATE[0] * (1 - (1 - adagrad.LAST_RATE_SHARE[0]) * step / passes)
+        beliefs = softmax(scores() - adagrad.MARGIN[0] * truth, axis=1)
         slopes = (beliefs - truth) * examples.weights[:, None]
         for x, table, sums, share in zip(inputs, tables, squares, shares, strict=True):
             gradient = x.T @ slopes
             sums += np.square(gradient).sum(axis=1)
             table -= rate * share * gradient / np.sqrt(sums)[:, None]
-    expected = scores() * np.sqrt(subword.MARGIN[1] / subword.MARGIN[0])
+    expected = scores() * np.sqrt(adagrad.MARGIN[1] / adagrad.MARGIN[0])
     found = fit("subword", examples, passes=passes).scores(examples.features)
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_letters_that_step_once_for_a_group_of_batches_end_near_those_that_step_for_each(
+    monkeypatch,
+):
+    texts, labels = texts_and_labels(CALLS)
+    examples, _ = text_examples(texts, np.unique(labels, return_inverse=True)[1])
+    monkeypatch.setattr(batches, "BATCH_ROWS", 16)
+
+    def scores(grouped):
+        monkeypatch.setattr(batches, "GROUP_BATCHES", grouped)
+        phrases, letters, _ = adagrad.fit_adagrad(examples, 8, 0, is_sparse=False)
+        rows = examples.features[SubwordView]
+        return (rows.phrases @ phrases + rows.words @ (rows.view.spellings @ letters)).ravel()
+
+    each, grouped = scores(1), scores(8)
+    assert 0 < np.linalg.norm(grouped - each) < 0.08 * np.linalg.norm(each)
 
 
 def test_letters_score_a_word_that_training_never_saw(either_fit):
@@ -126,7 +143,8 @@ def test_sparse_weights_are_nearly_as_good_and_survive_saving(as_lists, example_
 def test_a_sparse_table_steps_as_a_dense_one_does_where_it_has_weights():
     random = np.random.default_rng(0)
     allowed = random.random((4, 9)) < 0.5
-    dense, sparse = DenseTable(9, 4, 2.0), SparseTable(csr_array(allowed.astype("f")), 2.0)
+    dense = DenseTable(np.zeros((9, 4), "f"), np.full(9, 2, "f"))
+    sparse = SparseTable(csr_array(allowed.astype("f")), np.full(9, 2, "f"))
     for _ in range(5):
         features, gradient = np.sort(random.permutation(9)[:6]), random.random((6, 4), dtype="f")
         for table in dense, sparse:
@@ -166,6 +184,6 @@ def test_a_thousand_classes_make_a_small_model():
 def test_small_classes_keep_their_weights_when_there_is_no_room_for_all(example_calls, monkeypatch):
     texts, labels, *_ = example_calls
     monkeypatch.setattr(subword, "MOST_DENSE_CLASSES", 10)
-    monkeypatch.setattr(subword, "MOST_SPARSE", 2000)
+    monkeypatch.setattr(adagrad, "MOST_SPARSE", 2000)
     model = callclass.train([*texts, "zebra crossing"], [*labels, "c1"], calibrate=False)
     assert model.predict("zebra crossing").predicted == "c1"
