@@ -79,7 +79,7 @@ def in_threads(work: Callable[[Task], Answer], tasks: Sequence[Task]) -> Iterato
 
 def in_processes(work: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer]:
     """The answers in order, for work that holds it."""
-    if not owns_process() or available_jobs() == 1:
+    if not owns_process() or min(available_jobs(), len(tasks)) < 2:
         return list(map(work, tasks))
     from callclass.core.workers import Workers
 

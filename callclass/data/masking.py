@@ -1,8 +1,10 @@
 """Keep callers' private strings out of whatever is learnt from their calls."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,64 +17,78 @@ from callclass.text.recipe import Recipe
 
 # A short code that this many different calls say is the business's, not a caller's.
 PUBLIC_FROM = 3
+Changes: TypeAlias = dict[int, str]  # new texts, by their places in `_Search.texts`
 
 
 def masked(recipe: Recipe, *blocks: Calls, mask: Mask = stand_in) -> list[Calls]:
     """Each block with its private strings replaced. Short codes are counted over all blocks."""
+    return with_masks(recipe, blocks, masking_changes(blocks, mask))
+
+
+def masking_changes(blocks: Sequence[Calls], mask: Mask = stand_in) -> list[Changes]:
+    """The slow half of `masked`, whose answer is small enough to come from a worker."""
     searches = list(map(_Search.of, blocks))
     public = _public_codes(searches)
-    return [search.reworded(public, mask, recipe) for search in searches]
+    return [search.changes(public, mask) for search in searches]
+
+
+def with_masks(recipe: Recipe, blocks: Sequence[Calls], changes: list[Changes]) -> list[Calls]:
+    return [_reworded(*pair, recipe) for pair in zip(blocks, changes, strict=True)]
 
 
 @dataclass(frozen=True)
 class _Search:
-    calls: Calls
     texts: list[str]  # row by row: its contexts, then its segments
     offsets: Ints  # where each row's texts start
+    contexts: int  # in each row
     found: dict[int, list[Found]]  # by text
 
     @staticmethod
     def of(calls: Calls) -> "_Search":
-        texts, offsets, words = calls.segments.readable(), calls.offsets, None
+        texts, offsets, words = calls.segments.readable(), _text_offsets(calls), None
         if kinds := len(calls.contexts):
             contexts = np.array(calls.contexts, dtype=object).T.ravel()
-            texts = np.insert(
-                np.array(texts, object), offsets[:-1].repeat(kinds), contexts
-            ).tolist()
-            offsets = offsets + kinds * np.arange(len(offsets))
+            starts = calls.offsets[:-1].repeat(kinds)
+            texts = np.insert(np.array(texts, object), starts, contexts).tolist()
         elif texts is calls.segments.strings:
-            words = calls.segments.words_of_strings()  # which training will want anyway
-        return _Search(
-            calls, texts, offsets, private_strings(texts, offsets, calls.has_turns, words)
-        )
+            words = calls.segments.words_of_strings()
+        found = private_strings(texts, offsets, calls.has_turns, words)
+        return _Search(texts, offsets, kinds, found)
 
     def call_that_says(self, place: int) -> str:
         """All that is said in the call, or nothing if the text is context."""
         next_row = self.offsets.searchsorted(place, "right")
-        start, end = self.offsets[next_row - 1] + len(self.calls.contexts), self.offsets[next_row]
-        return (
-            " ".join(" ".join(self.texts[start:end]).casefold().split()) if place >= start else ""
-        )
+        start, end = self.offsets[next_row - 1] + self.contexts, self.offsets[next_row]
+        said = " ".join(self.texts[start:end]) if place >= start else ""
+        return " ".join(said.casefold().split())
 
-    def reworded(self, public: set[str], mask: Mask, recipe: Recipe) -> Calls:
-        changes = {
+    def changes(self, public: set[str], mask: Mask) -> Changes:
+        return {
             place: replaced(self.texts[place], private, mask)
             for place, strings in self.found.items()
             if (private := [found for found in strings if found.code not in public])
         }
-        if not changes:
-            return self.calls
-        places, new = np.fromiter(changes, np.int64), [*changes.values()]
-        rows, kinds = owners(self.offsets)[places], len(self.calls.contexts)
-        place_in_row = places - self.offsets[rows]
-        contexts = []
-        for kind, context in enumerate(self.calls.contexts):
-            chosen = np.flatnonzero(place_in_row == kind)
-            contexts.append(with_changes(context, rows[chosen], pick(new, chosen)))
-        said = np.flatnonzero(place_in_row >= kinds)
-        changed = places[said] - kinds * (rows[said] + 1)
-        segments = self.calls.segments.reworded(changed, pick(new, said), recipe)
-        return replace(self.calls, segments=segments, contexts=tuple(contexts))
+
+
+def _text_offsets(calls: Calls) -> Ints:
+    return calls.offsets + len(calls.contexts) * np.arange(len(calls) + 1)
+
+
+def _reworded(calls: Calls, changes: Changes, recipe: Recipe) -> Calls:
+    if not changes:
+        return calls
+    places, new = np.fromiter(changes, np.int64), [*changes.values()]
+    offsets, kinds = _text_offsets(calls), len(calls.contexts)
+    rows = owners(offsets)[places]
+    place_in_row = places - offsets[rows]
+    contexts = []
+    for kind, context in enumerate(calls.contexts):
+        chosen = np.flatnonzero(place_in_row == kind)
+        contexts.append(with_changes(context, rows[chosen], pick(new, chosen)))
+    said = np.flatnonzero(place_in_row >= kinds)
+    changed = places[said] - kinds * (rows[said] + 1)
+    segments = calls.segments.reworded(changed, pick(new, said), recipe)
+    return replace(calls, segments=segments, contexts=tuple(contexts))
 
 
 def _public_codes(searches: list[_Search]) -> set[str]:

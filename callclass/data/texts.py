@@ -30,6 +30,10 @@ class Texts:
             self._words = tokenise(self.strings)
         return self._words
 
+    def forget_words(self) -> None:
+        """To save memory. Rows that are taken from now on are cut into words again."""
+        self._words = None
+
     def words_of_strings(self) -> Tokens:
         return self.words()
 
@@ -74,8 +78,7 @@ class Texts:
 
     def reworded(self, rows: Ints, strings: list[str], recipe: Recipe) -> Self:
         """With something else `readable` in these rows."""
-        words = None if self._words is None else self._words.with_rows(rows, tokenise(strings))
-        return replace(self, strings=with_changes(self.strings, rows, strings), _words=words)
+        return replace(self, strings=with_changes(self.strings, rows, strings), _words=None)
 
     def without_words(self, dropped: Ints) -> Self:
         """Each row less every use of one word, given as an index of `words().words`."""

@@ -21,6 +21,7 @@ from callclass.text.terms import Terms
 Rows = TypeVar("Rows")
 MOST_WHOLE, BLOCK_SIZE = 1 << 22, 1 << 21  # characters
 _ROW_SIZE = 10  # what a row costs beside its characters
+_LEAST_WORD_SIZE = 4  # in Chinese or Thai, each character costs as much as a word
 
 
 class CallBlocks:
@@ -28,8 +29,10 @@ class CallBlocks:
 
     def __init__(self, calls: Calls, recipe: Recipe, seed: int, *, may_split: bool) -> None:
         self.calls, self._recipe = calls, recipe
-        size = calls.characters() + _ROW_SIZE * len(calls) if may_split else 0
+        size = _size(calls) if may_split else 0
         count = min(len(calls), size // BLOCK_SIZE) if size > MOST_WHOLE else 1
+        if count > 1:
+            calls.segments.forget_words()
         self.block_of_call = np.resize(np.arange(count, dtype=np.uint16), len(calls))
         np.random.default_rng(seed).shuffle(self.block_of_call)
         self.members = _by_block(self.block_of_call, count)
@@ -86,6 +89,11 @@ class _Spooled(Features):
                 places = source.members[block].searchsorted(self.calls[rows])
                 subwords = SubwordRows(phrases, words, new, view)[places]
                 yield rows, Features({view.name: subwords}, self.known[rows])
+
+
+def _size(calls: Calls) -> int:
+    words = len(calls.segments.words().ids)
+    return max(calls.characters(), _LEAST_WORD_SIZE * words) + _ROW_SIZE * len(calls)
 
 
 def _by_block(blocks: Ints, count: int) -> list[Ints]:

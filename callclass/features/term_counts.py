@@ -10,7 +10,7 @@ from callclass.core.arrays import Array, Ints, look_up, positions_of
 from callclass.features.vocabulary import Vocabulary, counted_rows
 from callclass.text.terms import NGrams, Terms
 
-_LEAST_MERGED = 1 << 21  # terms
+_LEAST_MERGED = 1 << 19  # terms
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """Learn a model from labelled calls, and from a pool of unlabelled ones if there is one."""
 
+from functools import partial
+from importlib import import_module
+
 import numpy as np
 
 from callclass.classifiers.parameters import Value
@@ -7,12 +10,11 @@ from callclass.core.arrays import Ints, row_blocks
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
 from callclass.core.limits import ACCEPT
-from callclass.core.parallel import one_blas_thread
+from callclass.core.parallel import one_blas_thread, with_side_tasks
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels, matching
-from callclass.data.masking import masked
-from callclass.learning.stack import build_stack
+from callclass.data.masking import masking_changes, with_masks
 from callclass.learning.training_options import TrainingOptions
 from callclass.model.head import CHECKABLE_ROWS, ceiling_for
 from callclass.model.model import Model
@@ -24,12 +26,14 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
     _require_learnable(dataset.labels, options)
     junk, label_rows = _out_of_scope(dataset.names, options), dataset.labels.counts()
     facts: dict[str, Value] = {"rows": len(dataset), **options.facts()}
-    calls, *pools = masked(options.recipe, dataset.calls, *[] if pool is None else [pool])
-    dataset, pool = dataset.with_calls(calls).without_copies(), next(iter(pools), None)
+    dataset, pool = _masked(dataset, pool, options)
+    dataset = dataset.without_copies()
     sketch = Sketch.of(dataset.calls.tokens(options.recipe), dataset.call_of_row)
     if not _has_words(dataset.calls):
         dataset, label_rows = _as_list_of_reasons(dataset, label_rows, options), 0 * label_rows
     ceiling = ceiling_for(np.bincount(dataset.labels.strata()), options.typical_rows)
+    from callclass.learning.stack import build_stack
+
     predictor, learnt = build_stack(dataset, pool, options, junk, ceiling)
     if ceiling < 1 and options.calibrate:
         few = "the typical calls of a sheet" if options.typical_rows else ""
@@ -48,6 +52,17 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
         junk,
         sketch=sketch,
     )
+
+
+def _masked(
+    dataset: Dataset, pool: Calls | None, options: TrainingOptions
+) -> tuple[Dataset, Calls | None]:
+    blocks = [dataset.calls] if pool is None else [dataset.calls, pool]
+    # What fits a model takes about as long to import, with scipy, as a usual file does to search.
+    load = partial(import_module, "callclass.learning.stack")
+    _, [changes] = with_side_tasks(load, masking_changes, [blocks])
+    calls, *pools = with_masks(options.recipe, blocks, changes)
+    return dataset.with_calls(calls), next(iter(pools), None)
 
 
 def _require_learnable(labels: Labels, options: TrainingOptions) -> None:

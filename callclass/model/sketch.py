@@ -36,8 +36,7 @@ class Sketch:
     @staticmethod
     def of(texts: Tokens, text_of_row: Ints) -> "Sketch":
         hashes = _word_hashes(texts)
-        word_counts = np.bincount(texts.ids, minlength=len(hashes))
-        counts = 1 + np.bincount(hashes % WORD_BUCKETS, word_counts, WORD_BUCKETS)
+        counts = 1 + np.bincount(hashes % WORD_BUCKETS, texts.uses(), WORD_BUCKETS)
         surprisals = np.rint(np.log2(counts.sum() / counts)).astype(np.float32)
         of_texts = _sums(surprisals[hashes % WORD_BUCKETS], texts)
         falling = np.sort(of_texts)[::-1]
@@ -74,7 +73,8 @@ def _word_hashes(texts: Tokens) -> Ints:
 
 
 def _sums(by_word: Ints | Floats, texts: Tokens) -> Floats:
-    return run_sums(by_word[texts.ids], texts.offsets)
+    sums = [run_sums(by_word.take(block.ids), block.offsets) for block in texts.blocks()]
+    return np.concatenate(sums)
 
 
 def _keys(hashes: Ints, texts: Tokens, chosen: Ints) -> tuple[Keys, Ints]:

@@ -19,15 +19,17 @@ from callclass.core.arrays import (
     pick,
     run_blocks,
 )
+from callclass.core.parallel import in_processes
 from callclass.text.digits import DIGIT, SPOKEN_STAND_IN, zeros
 from callclass.text.private_names import NAME_CUES, NameFinder
-from callclass.text.private_numbers import CUES, FINDERS, Found
+from callclass.text.private_numbers import CUES, FINDERS, Found, Kind
 from callclass.text.private_words import WORD_CLASSES
 from callclass.text.tokeniser import BLOCK_CHARACTERS
 from callclass.text.tokens import Tokens
 from callclass.text.word_patterns import BETWEEN_PARTS, BETWEEN_TEXTS, Lexicon
 
 Mask: TypeAlias = Callable[[str, Found], str]
+_Located: TypeAlias = tuple[int, int, int, Kind, str]  # a text's place, and a `Found` in it
 
 _STAND_INS = {
     "spoken": SPOKEN_STAND_IN,
@@ -58,18 +60,22 @@ def private_strings(
     offsets = np.arange(len(texts) + 1) if offsets is None else offsets
     rows, names = owners(offsets), NameFinder(words)
     chosen = np.arange(len(texts)) if words is None else _near_cues(texts, words, rows)
-    chosen_texts, chosen_rows = pick(texts, chosen), rows[chosen]
+    chosen_rows = rows[chosen]
     goes_on = (np.diff(chosen, append=0) == 1) & (np.diff(chosen_rows, append=-1) == 0)
     is_turn = False if has_turns is None else has_turns[chosen_rows]
-    ends = pick([BETWEEN_TEXTS, BETWEEN_PARTS, "\n"], goes_on * (1 + is_turn))
-    starts = offsets_of(lengths_of(chosen_texts) + 1)
+    endings = pick([BETWEEN_TEXTS, BETWEEN_PARTS, "\n"], goes_on * (1 + is_turn))
+    chosen_texts = pick(texts, chosen)
+
+    def search(part: slice) -> list[_Located]:
+        return _find(chosen_texts[part], endings[part], chosen[part], names)
+
+    # Texts that go on from each other stay in one block.
     runs = np.append(0, np.flatnonzero(~goes_on) + 1)
+    blocks = run_blocks(offsets_of(lengths_of(chosen_texts) + 1)[runs], BLOCK_CHARACTERS)
+    parts = [slice(runs[block.start], runs[block.stop]) for block in blocks]
     found_in: defaultdict[int, list[Found]] = defaultdict(list)
-    for block in run_blocks(starts[runs], BLOCK_CHARACTERS):
-        part = slice(runs[block.start], runs[block.stop])
-        joined = "".join(chain.from_iterable(zip(chosen_texts[part], ends[part], strict=True)))
-        for place, found in _find(joined, starts[part] - starts[part.start], chosen[part], names):
-            found_in[place].append(found)
+    for place, start, end, kind, code in chain.from_iterable(in_processes(search, parts)):
+        found_in[place].append(Found(start, end, kind, code))
     for place, found in list(_repeated_names(texts, offsets, rows, found_in, names)):
         found_in[place].append(found)
     return {place: _merged(found) if found[1:] else found for place, found in found_in.items()}
@@ -140,26 +146,23 @@ def _near_cues(texts: Sequence[str], words: Tokens, rows: Ints) -> Ints:
     """The texts that have a cue, each with the next two of its call."""
     is_near = _lexicon().rows_with(CUES + NAME_CUES, words)
     # Words show neither an at sign nor a line break.
-    whole = "".join(texts)
-    if "@" in whole or "＠" in whole or not whole.isprintable():
-        is_near |= ["@" in text or "＠" in text or not text.isprintable() for text in texts]
+    is_near |= ["@" in text or "＠" in text or not text.isprintable() for text in texts]
     for _ in range(2):
         is_near[1:] |= is_near[:-1] & (rows[1:] == rows[:-1])
     return np.flatnonzero(is_near)
 
 
-def _find(
-    joined: str, starts: Ints, places: Ints, names: NameFinder
-) -> Iterable[tuple[int, Found]]:
-    """In texts that lie end to end. Each string comes with its text's place."""
-    text = _lexicon().tag(joined)
+def _find(texts: list[str], endings: list[str], places: Ints, names: NameFinder) -> list[_Located]:
+    """The texts are read end to end, each followed by its ending."""
+    text = _lexicon().tag("".join(chain.from_iterable(zip(texts, endings, strict=True))))
     if not (found := [string for finder in (*FINDERS, names) for string in finder(text)]):
         return []
     firsts, lasts, kinds, codes = zip(*found, strict=True)
-    spans = np.array([text.starts[np.array(firsts)], text.ends[np.array(lasts) - 1]])
-    owner = starts.searchsorted(spans[0], "right") - 1
-    strings = map(Found._make, zip(*(spans - starts[owner]).tolist(), kinds, codes, strict=True))
-    return zip(places[owner].tolist(), strings, strict=True)
+    starts, ends = text.starts[np.array(firsts)], text.ends[np.array(lasts) - 1]
+    offsets = offsets_of(lengths_of(texts) + 1)
+    owner = offsets.searchsorted(starts, "right") - 1
+    columns = places[owner], starts - offsets[owner], ends - offsets[owner]
+    return list(zip(*(column.tolist() for column in columns), kinds, codes, strict=True))
 
 
 def _repeated_names(

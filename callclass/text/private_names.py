@@ -143,12 +143,15 @@ class NameFinder:
         """A dictionary is slow to load, so it is asked last, and only where the texts are few."""
         if self.corpus is None or len(self.corpus.ids) < _ENOUGH_TOKENS:
             return _english_words()
-        words, ids = self.corpus.words, self.corpus.ids
-        is_sign = np.fromiter(map(BEFORE_NO_NAME.__contains__, words), np.bool_).take(ids)
-        is_sign[self.corpus.offsets - 1] = False  # the next word is another text's
-        signs = np.bincount(ids[1:][is_sign[:-1]], minlength=len(words))
-        uses = np.bincount(ids, minlength=len(words))
-        return set(pick(words, np.flatnonzero(signs > 1 + _ORDINARY_SHARE * uses)))
+        words = self.corpus.words
+        is_sign = np.fromiter(map(BEFORE_NO_NAME.__contains__, words), np.bool_)
+        after_signs = np.zeros(len(words), dtype=np.int64)
+        for block in self.corpus.blocks():
+            signs = np.append(False, is_sign.take(block.ids))
+            signs[block.offsets] = False  # the word before is another text's
+            after_signs += np.bincount(block.ids[signs[:-1]], minlength=len(words))
+        is_ordinary = after_signs > 1 + _ORDINARY_SHARE * self.corpus.uses()
+        return set(pick(words, np.flatnonzero(is_ordinary)))
 
 
 @cache

@@ -8,7 +8,7 @@ tag in brackets, such as [phone ringing], whose words the caller never said.
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -59,10 +59,12 @@ class Cutter:
         self._powers: Keys = np.ones(0, dtype=np.uint64)
 
     def cut(self, texts: Sequence[str]) -> Tokens:
+        return Tokens.joined(self.blocks(texts))
+
+    def blocks(self, texts: Sequence[str]) -> Iterator[Tokens]:
         offsets = offsets_of(lengths_of(texts) + 1)
-        blocks = run_blocks(offsets, BLOCK_CHARACTERS)
-        parts = [self._cut_block(texts[b], offsets[b.start : b.stop + 1])[0] for b in blocks]
-        return Tokens.joined(parts)
+        for rows in run_blocks(offsets, BLOCK_CHARACTERS):
+            yield self._cut_block(texts[rows], offsets[rows.start : rows.stop + 1])[0]
 
     def locate(self, text: str) -> tuple[Tokens, Ints, Ints]:
         """One text's tokens, and where each starts and ends in it."""
@@ -191,8 +193,7 @@ _SPACED = Cutter(role_between_spaces)
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:
-    tokens = _TEXT.cut(texts)
-    return tokens.renamed(normalised(tokens.words))
+    return Tokens.joined(block.renamed(normalised(block.words)) for block in _TEXT.blocks(texts))
 
 
 def split_tokens(rows: Sequence[str]) -> Tokens:

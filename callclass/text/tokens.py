@@ -1,7 +1,10 @@
 """The tokens of a batch of texts. Work on a word is done once, however often it occurs."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain, count
 
 import numpy as np
 
@@ -13,14 +16,13 @@ from callclass.core.arrays import (
     offsets_of,
     owners,
     pick,
-    pooled,
     ranked,
     renumbered,
     run_blocks,
     take_runs,
 )
 
-_SORTED_AT_ONCE = 1 << 20
+_TOKENS_AT_ONCE = 1 << 20
 _ROWS_AT_ONCE = 200_000
 
 
@@ -36,12 +38,30 @@ class Tokens:
         return len(self.offsets) - 1
 
     @staticmethod
-    def joined(parts: "Sequence[Tokens]") -> "Tokens":
-        if len(parts) == 1:
-            return parts[0]
-        words, numbers = pooled([part.words for part in parts])
-        ids = [new_ids.take(part.ids) for new_ids, part in zip(numbers, parts, strict=True)]
-        return Tokens(words, np.concatenate(ids), joined_runs([part.offsets for part in parts]))
+    def joined(parts: "Iterable[Tokens]") -> "Tokens":
+        """There is at least one part. Each can go as soon as it has been read."""
+        parts = iter(parts)
+        first, second = next(parts), next(parts, None)
+        if second is None:
+            return first
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        ids, offsets = bytearray(), []
+        for part in chain([first, second], parts):
+            new_ids = np.fromiter(map(numbers.__getitem__, part.words), np.int32, len(part.words))
+            ids += new_ids.take(part.ids).data
+            offsets.append(part.offsets)
+        return Tokens(list(numbers), np.frombuffer(ids, np.int32), joined_runs(offsets))
+
+    def blocks(self) -> "Iterator[Tokens]":
+        """The rows in parts, for work whose temporaries are several times the size of the ids."""
+        for rows in run_blocks(self.offsets, _TOKENS_AT_ONCE):
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            yield Tokens(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def uses(self) -> Ints:
+        """How often each word occurs."""
+        counts = (np.bincount(block.ids, minlength=len(self.words)) for block in self.blocks())
+        return reduce(np.add, counts)
 
     def take(self, rows: Ints) -> "Tokens":
         if len(rows) > _ROWS_AT_ONCE:  # the positions would take several times the ids' memory
@@ -50,12 +70,6 @@ class Tokens:
             return Tokens(self.words, ids, joined_runs([part.offsets for part in parts]))
         positions, offsets = take_runs(self.offsets, rows)
         return Tokens(self.words, self.ids[positions], offsets)
-
-    def with_rows(self, rows: Ints, new: "Tokens") -> "Tokens":
-        """With these rows replaced. Neither `words` nor their order shows what they held."""
-        order = np.arange(len(self))
-        order[rows] = len(self) + np.arange(len(new))
-        return Tokens.joined([self, new]).take(order).canonical()
 
     def compact(self) -> "Tokens":
         """The same rows, with only the words that they hold."""
@@ -84,13 +98,11 @@ class Tokens:
         words, ranks = ranked(self.words)
         width = max(1, len(words))
         ids, lengths = [], []
-        for block in run_blocks(self.offsets, _SORTED_AT_ONCE):
-            offsets = self.offsets[block.start : block.stop + 1]
-            word_ranks = ranks.take(self.ids[offsets[0] : offsets[-1]])
-            entries = np.sort(owners(offsets) * width + word_ranks)
+        for block in self.blocks():
+            entries = np.sort(owners(block.offsets) * width + ranks.take(block.ids))
             rows, kept = np.divmod(entries[np.diff(entries, prepend=-1) != 0], width)
             ids.append(kept.astype(np.int32))
-            lengths.append(np.bincount(rows, minlength=len(offsets) - 1))
+            lengths.append(np.bincount(rows, minlength=len(block)))
         return Tokens(words, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
 
     def strings(self) -> list[str]:

@@ -79,13 +79,18 @@ class Lexicon:
         is_pair = np.zeros((256, 256), np.bool_)
         for first, second in pairs:
             is_pair[np.ix_(self._in(first), self._in(second))] = True
-        tags = self._tags_of_words(tokens.words).take(tokens.ids)
-        following = np.roll(tags, -1)
-        following[tokens.offsets[1:][run_lengths(tokens.offsets) > 0] - 1] = self._tag_of["\0"]
-        places = np.flatnonzero(is_pair.take(tags.astype(np.uint16) << 8 | following))
-        found = np.zeros(len(tokens), np.bool_)
-        found[tokens.offsets.searchsorted(places, "right") - 1] = True
-        return found
+        of_word = self._tags_of_words(tokens.words)
+
+        def in_block(block: Tokens) -> Bools:
+            tags = of_word.take(block.ids)
+            following = np.roll(tags, -1)
+            following[block.offsets[1:][run_lengths(block.offsets) > 0] - 1] = self._tag_of["\0"]
+            places = np.flatnonzero(is_pair.take(tags.astype(np.uint16) << 8 | following))
+            found = np.zeros(len(block), np.bool_)
+            found[block.offsets.searchsorted(places, "right") - 1] = True
+            return found
+
+        return np.concatenate(list(map(in_block, tokens.blocks())))
 
     def _tags_of_words(self, words: list[str]) -> Array:
         tags = np.fromiter(map(self._tag_of.get, words, repeat(_WORD)), np.uint8, len(words))
