@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from importlib import import_module
+from importlib import import_module, util
 from itertools import islice
 from pathlib import Path
 from threading import Thread
@@ -41,6 +41,18 @@ def do_without(module: str) -> None:
 
     if _owns_process:
         sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
+
+
+def defer_numpy_tools() -> None:
+    """In a command, load them only if they are used. They take half the time of scipy's import."""
+    import numpy as np
+
+    for tool in ("f2py", "polynomial", "testing") if _owns_process else ():
+        name = f"numpy.{tool}"
+        if name not in sys.modules and (spec := util.find_spec(name)) and spec.loader:
+            spec.loader = util.LazyLoader(spec.loader)
+            sys.modules[name] = vars(np)[tool] = util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[name])
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,12 @@ class Trainer:
 
     def held_out(self, classifier: Classifier, held: Bools) -> HeldOut:
         """What a classifier that was fitted to the other rows makes of these."""
-        verdict = classifier.verdict(self._features.take(self.dataset.call_of_row[held]))
-        return self._as_held_out(verdict, self._known_without(held), np.flatnonzero(held))
+        rows, known, parts = np.flatnonzero(held), self._known_without(held), []
+        # A block's worth at a time, where there are too many calls to featurise at once.
+        for part in np.array_split(np.arange(len(rows)), 1 + int(len(self._blocks) * held.mean())):
+            verdict = classifier.verdict(self._features.take(self.dataset.call_of_row[rows[part]]))
+            parts.append(self._as_held_out(verdict, known[part], rows[part]))
+        return HeldOut.joined(parts)
 
     def verdicts(self, classifier: Classifier, rows: Ints) -> Iterator[tuple[Ints, HeldOut]]:
         """The same for any number of rows, a block at a time, but for their known words."""
@@ -92,7 +97,7 @@ class Trainer:
         is_trained = np.zeros(len(self.dataset.calls), dtype=np.bool_)
         is_trained[self.dataset.call_of_row[~held]] = True
         calls, places = np.unique(self.dataset.call_of_row[held], return_inverse=True)
-        terms = self.dataset.calls.take(calls).terms(self.options.recipe)
+        terms = self.dataset.calls.take(calls).terms(replace(self.options.recipe, ngrams=1))
         untrained = terms.ngrams[0].take(np.flatnonzero(~is_trained[calls])).merged()
         lost = np.bincount(untrained.ids[0], minlength=len(terms.words))
         return known_share(terms, self._counts.word_uses(terms.words) > lost)[places]

@@ -11,6 +11,7 @@ from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
 from callclass.core.limits import ACCEPT
 from callclass.core.parallel import one_blas_thread, with_side_tasks
+from callclass.core.process import defer_numpy_tools
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels, matching
@@ -59,6 +60,7 @@ def _masked(
 ) -> tuple[Dataset, Calls | None]:
     blocks = [dataset.calls] if pool is None else [dataset.calls, pool]
     # What fits a model takes about as long to import, with scipy, as a usual file does to search.
+    defer_numpy_tools()
     load = partial(import_module, "callclass.learning.stack")
     _, [changes] = with_side_tasks(load, masking_changes, [blocks])
     calls, *pools = with_masks(options.recipe, blocks, changes)

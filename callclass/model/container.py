@@ -11,6 +11,7 @@ import numpy as np
 
 from callclass.core.errors import CallclassError
 from callclass.core.files import Sink, input_name, open_input, reading
+from callclass.core.parallel import in_threads
 from callclass.core.rounding import from_bytes, to_bytes
 from callclass.core.stored import DamageError, require
 from callclass.core.storing import Arrays
@@ -23,11 +24,12 @@ _MAGIC = b"callclass model "
 _ALIGNMENT = 64
 _CHECKSUM_BYTES = 4
 _MOST_EXPANSION = 50  # so that a small file cannot ask for much memory
+_ZLIB_HEADER, _PIECE = b"\x78\x01", 1 << 20  # bytes
 _TYPES = ("<f4", "<f8", "|i1", "<i2", "<i4", "<i8", "|u1", "<u8")
 
 
 def write_container(sink: Sink, header: Mapping[str, Any], arrays: Arrays) -> None:
-    listing, pieces = [], []
+    listing, pieces = [], [np.zeros(0, "u1")]
     for name, array in arrays.items():
         step, packed = 0.0, np.asarray(array, array.dtype.newbyteorder("<"), order="C")
         if packed.dtype == np.float32:
@@ -36,10 +38,8 @@ def write_container(sink: Sink, header: Mapping[str, Any], arrays: Arrays) -> No
         pieces += [packed.reshape(-1).view(np.uint8), np.zeros(-packed.nbytes % _ALIGNMENT, "u1")]
     description = json.dumps({**header, "arrays": listing}, allow_nan=False)
     head = b"%s%d\n%s\n" % (_MAGIC, FORMAT_VERSION, description.encode())
-    # Runs of zeros are nearly all that there is to gain, and finding only those is quick.
-    packer = zlib.compressobj(strategy=zlib.Z_RLE)
-    body = b"".join([*(packer.compress(piece.data) for piece in pieces), packer.flush()])
-    body = body.ljust(sum(map(len, pieces)) // _MOST_EXPANSION + 1, b"\0")
+    plain = np.concatenate(pieces).data
+    body = _compressed(plain).ljust(len(plain) // _MOST_EXPANSION + 1, b"\0")
     content = head + bytes(-len(head) % _ALIGNMENT) + body
     sink.write(content + zlib.crc32(content).to_bytes(_CHECKSUM_BYTES, "little"))
 
@@ -63,6 +63,19 @@ def read_container(path: str) -> tuple[int, Header, Arrays, str]:
         raise DamageError("its header is not JSON") from None
     arrays = _arrays(entry(header, "arrays", list), _expanded(body, version))
     return version, header, arrays, sha256(head + content).hexdigest()
+
+
+def _compressed(plain: memoryview) -> bytes:
+    """One zlib stream, whose pieces are made on several cores."""
+
+    def piece(start: int) -> bytes:
+        # Runs of zeros are nearly all that there is to gain, and finding only those is quick.
+        packer, end = zlib.compressobj(wbits=-zlib.MAX_WBITS, strategy=zlib.Z_RLE), start + _PIECE
+        flush = zlib.Z_SYNC_FLUSH if end < len(plain) else zlib.Z_FINISH
+        return packer.compress(plain[start:end]) + packer.flush(flush)
+
+    pieces = in_threads(piece, range(0, max(1, len(plain)), _PIECE))
+    return b"".join([_ZLIB_HEADER, *pieces, zlib.adler32(plain).to_bytes(4, "big")])
 
 
 def _expanded(body: memoryview, version: int) -> memoryview:
