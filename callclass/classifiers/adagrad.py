@@ -18,13 +18,13 @@ from callclass.features.subwords import SubwordView, for_size
 
 # With few rows, and with many. Few rows want a wide margin and even steps, as an SVM would take.
 MARGIN = 20.0, 7.0  # taken off the true class, so that learning goes on past a bare win
-RATE = 24.0, 5.0
+RATE = 24.0, 6.0
 FIRST_SQUARES = 200.0, 8.0  # Adagrad's starting sum, which keeps rare features' first steps small
 DROPOUT = 0.0, 0.1
-LAST_RATE_SHARE = 0.1, 0.3
+LAST_RATE_SHARE = 0.1, 0.15
 BIAS_RATE_SHARE = 0.3
 LIST_MARGIN = 2.0  # times as wide, where each class is a binary problem
-SPARSE_RATE = 1.5  # times as high, where a step meets only some of the classes
+SPARSE_RATE = 1.4  # times as high, where a step meets only some of the classes
 USUAL_PASSES, MOST_PASSES = 2, 14
 LEAST_STEPS, ENOUGH_STEPS = 200, 8000  # a first pass of enough steps needs no second
 CLASS_VISITS, MOST_CLASS_PASSES = 300, 5  # a class with few rows needs more passes

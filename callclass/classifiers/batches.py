@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -152,7 +152,7 @@ class Batches:
             if self._samples_classes:
                 classes = self._examples.classes_of(labels[chosen])
             # By columns, its products run through the letters' weights in order.
-            yield Group(batches, classes, letters.columns, letters.rows.tocsc())
+            yield Group(batches, classes, letters.columns, cast(Sparse, letters.rows.tocsc()))
 
 
 def _split(rows: Ints, most: int) -> list[Ints]:
