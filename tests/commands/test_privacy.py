@@ -5,6 +5,8 @@ import html
 import json
 import random
 import re
+import shlex
+from functools import cache
 
 import numpy as np
 import pytest
@@ -44,10 +46,18 @@ def calls_with(*secrets, others=None):
     return (others or a_few_reasons()) + rows
 
 
+@cache
+def output_of(script, secret, times):
+    others = CALLS.read_text() if "--unlabelled" in script else None  # a small pool goes unused
+    calls = calls_with(*[secret] * times, others=others)
+    return (
+        shell(script, calls) if "|" in script else run(*shlex.split(script)[1:], stdin=calls)
+    ).data
+
+
 def outputs(script, secrets, times=10):
     """What the script makes of calls that hold each secret in turn."""
-    others = CALLS.read_text() if "--unlabelled" in script else None  # a small pool goes unused
-    return {shell(script, calls_with(*[secret] * times, others=others)).data for secret in secrets}
+    return {output_of(script, secret, times) for secret in secrets}
 
 
 @pytest.mark.parametrize("pair", PAIRS)
@@ -63,7 +73,7 @@ def test_another_of_the_same_shape_gives_the_same_bytes(pair):
         "callclass featurize | callclass train --no-calibrate",
         "callclass preprocess | cut -f 1,3 | callclass train --no-calibrate",
         "callclass preprocess | sed 's/now\\ttok/soon\\ttok/' | callclass train --no-calibrate",
-        f"callclass train '{SEEDS}' --unlabelled - 2>/dev/null",
+        f"callclass train '{SEEDS}' --unlabelled -",
         "callclass cluster-terms --stem porter",
     ],
 )
@@ -77,7 +87,7 @@ def test_by_every_route(script):
         "callclass train",
         "callclass preprocess --stem porter | callclass train --no-calibrate",
         "callclass featurize | callclass train --no-calibrate",
-        f"callclass train '{SEEDS}' --unlabelled - 2>/dev/null",
+        f"callclass train '{SEEDS}' --unlabelled -",
     ],
 )
 def test_a_card_said_ten_times_gives_the_same_bytes_typed_or_spoken(script):
