@@ -83,11 +83,10 @@ def fit_sparsemax(examples: Examples, steps: int = 0) -> tuple[Floats, Floats, F
     root = math.sqrt(1 + curvature * COST)
     steps, momentum = steps or math.ceil(STEPS_PER_ROOT * root), (root - 1) / (root + 1)
     bounds, rates = costs * targets, 1 / (curvature + 1 / costs)
-    duals: Floats = np.zeros_like(targets)
-    ahead = duals
+    duals = ahead = np.zeros_like(targets)
     for _ in track(range(steps), "training", steps):
-        slack = bounds - rates * (curvature * ahead + targets - design.kernel_times(ahead))
-        slack = _onto_simplex(slack, costs) if examples.members is None else slack.clip(0, costs)
+        moved = bounds - rates * (curvature * ahead + targets - design.kernel_times(ahead))
+        slack = _onto_simplex(moved, costs) if examples.members is None else moved.clip(0, costs)
         previous, duals = duals, bounds - slack
         ahead = duals + momentum * (duals - previous)
     sharpness, threshold = (
