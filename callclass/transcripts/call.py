@@ -55,6 +55,7 @@ class Call:
     unread: BadRow | None = None  # a message that has words, but gave no turn
     columns: dict[str, str] = field(default_factory=dict)  # more to pass on, as JSON
     labels: dict[str, list[Any]] = field(default_factory=dict)  # by column, a value for each row
+    cells: dict[str, list[Any]] = field(default_factory=dict)  # likewise, of its date or queue
 
 
 class Example(NamedTuple):

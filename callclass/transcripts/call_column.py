@@ -14,10 +14,11 @@ _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?(?:totals?|sum|count|average)(?: rows
 _LETTER, _DIGIT = re.compile(r"[^\W\d_]"), re.compile(r"\d")
 _ID_NAME = re.compile(r"(?i)(?:id|ref|no|nr|num|number|key)$")
 _NO_ID = re.compile(r"|-?\d*[.,]\d+(?:e-?\d+)?|[\d:]+:\d\d(?:[.,]\d+)?|(?i:true|false)")
-_ABOUT_A_TURN = re.compile(
-    r"(?i)^end|turn|utterance|message|segment|line|row|seq|index|seek|word|speaker|agent|channel"
-    r"|duration|length|offset|confidence|score|prob|temperature|sentiment|emotion|lang|type"
+ABOUT_A_TURN = re.compile(
+    r"(?i)^end|turn|utterance|message|segment|line|row|seq|index|seek|word|speaker|channel"
+    r"|duration|length|offset|confidence|score|prob|temperature|sentiment|emotion"
 )
+_SHARED_BY_CALLS = re.compile(r"(?i)agent|lang|type")
 _DAY_SECONDS = 86_400
 
 
@@ -92,7 +93,8 @@ def _call_column(rows: list[Row], is_one_call: bool) -> str | None:
 
 def _could_name_calls(name: str, cells: list[str], turns: list[Turn]) -> bool:
     values = set(cells) - {""}
-    if len(values) < 2 or _ABOUT_A_TURN.search(name) or all(map(_NO_ID.fullmatch, values)):
+    is_named_otherwise = ABOUT_A_TURN.search(name) or _SHARED_BY_CALLS.search(name)
+    if len(values) < 2 or is_named_otherwise or all(map(_NO_ID.fullmatch, values)):
         return False
     if len(set(cells)) == len(cells):
         return not _is_conversation(turns)

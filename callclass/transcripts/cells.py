@@ -11,9 +11,9 @@ LABEL_COLUMNS = frozenset([*LABEL_NAMES, "labels", *DISPOSITION_NAMES])
 as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def merged(values: Sequence[Any]) -> Any:
+def merged(values: Sequence[str | None]) -> Any:
     """One value if they agree, else a list of the distinct ones."""
-    distinct = list({as_json(value): value for value in values if value not in ("", None)}.values())
+    distinct = list(filter(None, dict.fromkeys(values)))
     return distinct if len(distinct) > 1 else next(iter(distinct), "")
 
 

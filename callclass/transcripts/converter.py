@@ -18,7 +18,7 @@ from callclass.records.source import Source
 from callclass.records.speaker_lines import speaker_key
 from callclass.transcripts import formats
 from callclass.transcripts.call import Call, DamagedError, Example, Turn, ordered_turns
-from callclass.transcripts.cells import as_json, merged_labels
+from callclass.transcripts.cells import as_json, merged, merged_labels
 from callclass.transcripts.document import Layout, open_document
 from callclass.transcripts.file_names import stem
 from callclass.transcripts.joining import Join
@@ -135,6 +135,9 @@ class Converter:
         if self._join:
             taken = set(map(column_key, columns))
             columns |= self._join.columns_for(name, file if is_alone else None, taken)
+        taken = {"", *map(column_key, columns)}
+        others = (key for key in call.cells if column_key(key) not in taken)
+        columns |= {key: as_json(merged(call.cells[key])) for key in others}
         pairs = (f"{encode_basestring(key)}: {value}" for key, value in columns.items())
         return "{" + ", ".join(pairs) + "}"
 

@@ -32,8 +32,9 @@ class _PartialCall:
         for key, speaker in part.new_speakers.items():
             if (position := self._positions.get(key)) is not None:
                 call.turns[position] = call.turns[position]._replace(speaker=speaker)
-        for name, values in part.labels.items():
-            call.labels.setdefault(name, []).extend(values)
+        for gathered, columns in (call.labels, part.labels), (call.cells, part.cells):
+            for name, values in columns.items():
+                gathered.setdefault(name, []).extend(values)
         self._has_result = self._has_result or bool(part.turns) or part.is_silent
         call.unread = call.unread or part.unread
 

@@ -14,7 +14,7 @@ from callclass.records.json_objects import Record
 from callclass.records.json_paths import MISSING, follow
 from callclass.records.json_text import decode, members
 from callclass.transcripts.call import LAYOUT_ERRORS, Call, DamagedError, Turn, turn
-from callclass.transcripts.call_column import Row
+from callclass.transcripts.call_column import ABOUT_A_TURN, Row
 from callclass.transcripts.cells import LABEL_COLUMNS, as_json
 from callclass.transcripts.document import Document, Layout
 from callclass.transcripts.paths import values_at
@@ -51,6 +51,8 @@ class Columns:
         joined = [find(part, ()) for text in texts for part in text.split("+")]
         unused = (name for name in names if name not in (*self._texts, *joined, self._speaker))
         self._others = [name for name in unused if not column_among([name], None, known)]
+        taken = self._call, self._usual_call
+        self._about_call = [n for n in self._others if not (n in taken or ABOUT_A_TURN.search(n))]
         is_named = self._call or self._usual_call or self._speaker or find(None, _OFFSET_NAMES)
         self._are_turns = bool(is_named) or layout.format == "table"
 
@@ -93,6 +95,7 @@ class Columns:
             cells = {n: _as_name(row[n]) for n in self._others if isinstance(row[n], str)}
             return Row(part, cells, line, record)
         part.id = _as_name(call or "")
+        part.cells = {n: [row[n]] for n in self._about_call if isinstance(row[n], str | None)}
         if not part.id:
             raise DamagedError("a turn names no call; fill that cell in")
         return Row(part, {}, line, record)

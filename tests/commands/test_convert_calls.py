@@ -199,3 +199,17 @@ def test_a_table_of_whole_calls_converts_again_and_takes_a_sheets_labels(name):
     assert run("convert", name, "--join", "sheet.tsv").rows == [
         call | {"file": name, "label": "bill"}
     ]
+
+
+def test_a_table_of_turns_keeps_its_columns_about_the_call():
+    turns = (
+        "call,speaker,text,date,queue,confidence\n"
+        "1,agent,hello there,2026-01-02,tv,0.9\n"
+        "2,caller,my bill,2026-01-03,sales,0.8\n"
+        "1,caller,no picture,2026-01-02,,0.8\n"
+        "2,caller,it is high,2026-01-03,billing,0.7\n"
+    )
+    first, second = run("convert", "--format", "csv", stdin=turns).rows
+    assert list(first) == ["call", "file", "turns", "date", "queue"]
+    assert (first["date"], first["queue"]) == ("2026-01-02", "tv")
+    assert (second["date"], second["queue"]) == ("2026-01-03", ["sales", "billing"])
