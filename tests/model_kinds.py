@@ -35,7 +35,7 @@ def training_rows(kind):
         "call lists": calls + [{**call(rng, a, b), "label": [x, y]} for (a, x), (b, y) in both],
         "mixed": plain[::2] + calls[1::2],
         "hypotheses": [{**heard(rng, text), "label": label} for text, label in pairs],
-    }.get(kind, plain)
+    }.get(kind.removeprefix("distilled "), plain)
 
 
 def live_rows(rng):
@@ -59,12 +59,13 @@ KINDS = {
     "call lists": "",
     "mixed": "",
     "hypotheses": "--alternatives nbest --context-column prompt",
+    "distilled hypotheses": "--alternatives nbest --context-column prompt --distil --encoder",
 }
 
 
 @cache
 def model_file(kind, encoder):
-    options = [*KINDS[kind].split(), *[encoder] * (kind == "encoder")]
+    options = [*KINDS[kind].split(), *[encoder] * KINDS[kind].endswith("--encoder")]
     return run("train", *options, stdin=jsonl(training_rows(kind))).data
 
 
