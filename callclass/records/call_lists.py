@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from callclass.records.fields import column_key
 from callclass.records.json_paths import MISSING
 from callclass.records.json_text import decode
-from callclass.records.roles import TAG_SIGNS, role_of, speaker_tag
+from callclass.records.roles import TAG_SIGNS, Role, role_of, speaker_tag
 from callclass.records.tagged import Turns
 
 Hypotheses: TypeAlias = tuple[list[str], list[float]]  # texts and log scores, the best first
@@ -121,24 +121,24 @@ def _speakers_and_texts(listed: str) -> Turns | None:
     """From JSON in which every turn has both, and no other key matters. Those are not decoded."""
     import msgspec
 
-    with suppress(msgspec.DecodeError, ValueError, RecursionError):
-        turns = _turns_decoder()(listed)
-        names: dict[str, str] = {}  # one string for each, which later steps find in the cache
-        speakers = [names.setdefault(turn.speaker, turn.speaker) for turn in turns]
-        if all(map(role_of, names)) or "role" not in listed.casefold():
-            return speakers, [turn.text for turn in turns]
+    # "caller" and "agent" are matched without making a string of each.
+    for has_other_names in False, True:
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            turns = _turns_decoder(has_other_names)(listed)
+            speakers = [turn.speaker for turn in turns]
+            is_named = not has_other_names or all(map(role_of, set(speakers)))
+            if is_named or "role" not in listed.casefold():
+                return speakers, [turn.text for turn in turns]
     return None
 
 
 @cache
-def _turns_decoder() -> Callable[[str], list[Any]]:
+def _turns_decoder(has_other_names: bool) -> Callable[[str], list[Any]]:
     import msgspec
 
-    class Turn(msgspec.Struct, gc=False):
-        speaker: str
-        text: str
-
-    return msgspec.json.Decoder(list[Turn]).decode
+    fields = [("speaker", str if has_other_names else Role), ("text", str)]
+    turn = msgspec.defstruct("Turn", fields, gc=False)
+    return msgspec.json.Decoder(list[turn]).decode  # type: ignore[valid-type]
 
 
 @lru_cache(1024)

@@ -21,7 +21,8 @@ _BETWEEN = re.compile(r"[\s{,:]?\s*[,:]?\s*")
 
 
 def too_deep(record: str) -> bool:
-    opened = record.count("[") + record.count("{")
+    # To find the last list is far quicker than to count through the rest.
+    opened = record.count("[", 0, record.rfind("[") + 1) + record.count("{")
     # An object that follows its sibling, as a turn does, is no deeper.
     if opened <= MAX_DEPTH or opened - record.count("}, {") - record.count("},{") <= MAX_DEPTH:
         return False
