@@ -39,7 +39,11 @@ _INVISIBLE = re.compile("[\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe
 _OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u065f\u0670]|(?<=i)\u0307")
 _IN_TAG = r"[^\n\[\]<>{}]{1,64}+"
 # With a space inside them, angle brackets are comparisons.
-_TAG = re.compile(rf"\[{_IN_TAG}\]|<(?! ){_IN_TAG}(?<! )>|\{{{_IN_TAG}\}}")
+_TAGS = {
+    "[": re.compile(rf"\[{_IN_TAG}\]"),
+    "<": re.compile(rf"<(?! ){_IN_TAG}(?<! )>"),
+    "{": re.compile(rf"\{{{_IN_TAG}\}}"),
+}
 # Thai and Lao, Myanmar, Khmer, kana, and Han.
 _SPACELESS = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
@@ -76,8 +80,8 @@ class Cutter:
         points = code_points(text)
         codes = points.astype(np.int64)
         roles = self._roles_of(codes)
-        if self._keeps_tags and ("[" in text or "<" in text or "{" in text):
-            tags = [tag.span() for tag in _TAG.finditer(text)]
+        if self._keeps_tags and (openers := list(filter(text.__contains__, _TAGS))):
+            tags = [tag.span() for opener in openers for tag in _TAGS[opener].finditer(text)]
             starts, ends = np.array(tags, int).reshape(-1, 2).T
             roles[ranges(starts, ends - starts)] = INSIDE
             roles[starts], roles[ends - 1] = INSIDE | OPENS, INSIDE | CLOSES
