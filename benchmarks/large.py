@@ -35,8 +35,7 @@ class Work:
         return read_rows(self.corpora / corpus / name)
 
     def timed(self, name: str, command: str) -> dict[str, object]:
-        cost = cost_of(command, self.folder)
-        return {"Work": name, "wall s": f"{cost.wall:.1f}", "peak MB": f"{cost.megabytes:.0f}"}
+        return cost_of(command, self.folder).row(name)
 
     def classes(self) -> Rows:
         for count in 1000, 5000:

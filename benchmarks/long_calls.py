@@ -199,13 +199,13 @@ class Work:
                     for job in "train calls.jsonl -o model", "predict -m model calls.jsonl -o out":
                         cost = cost_of(f"{program} {job}", Path(scratch))
                         work = f"{program} {job.split()[0]}, {count:,} calls"
-                        yield work, f"{cost.wall:.1f} s, {cost.megabytes:.0f} MB"
+                        yield cost.row(work)
             for turns in 1000, 10_000:
                 write_lines(Path(scratch, "calls.jsonl"), lines(50, turns))
                 for job in "predict -m model calls.jsonl -o out", "train calls.jsonl -o other":
                     cost = cost_of(f"callclass {job}", Path(scratch))
                     work = f"{job.split()[0]}, 50 calls of {turns:,} turns"
-                    yield work, f"{cost.wall:.1f} s, {cost.megabytes:.0f} MB"
+                    yield cost.row(work)
 
 
 PARTS = ("labelled", "examples", "speakers", "race", "size")

@@ -29,6 +29,9 @@ class Cost:
     cpu: float
     megabytes: float  # the peak of the largest process
 
+    def row(self, work: str) -> dict[str, object]:
+        return {"Work": work, "wall s": f"{self.wall:.1f}", "peak MB": f"{self.megabytes:.0f}"}
+
     def cells(self) -> list[str]:
         return [f"{self.wall:.2f}", f"{self.cpu:.2f}", f"{self.megabytes:.0f}"]
 

@@ -5,7 +5,6 @@ come from the extra `bench`, and the `fasttext` program from your system's packa
 """
 
 import argparse
-import json
 import shutil
 import sys
 import tempfile
@@ -65,17 +64,9 @@ def labelling(bench: Bench) -> Iterator[list[object]]:
     lines = distinct_lines(bench.train, bench.test, LINES)
     bench.write_unlabelled("many", lines)
     bench.write_unlabelled("one", lines[:1])
-    write_lines(
-        bench.folder / "many.tsv", ["id\ttext", *(f"c{n}\t{t}" for n, t in enumerate(lines))]
-    )
-    records = (json.dumps({"id": f"c{n}", "text": text}) for n, text in enumerate(lines))
-    write_lines(bench.folder / "many.jsonl", records)
     predict = "callclass predict -m calls.model"
     many = {
         "callclass, plain lines": f"{predict} many.txt",
-        "callclass, through a pipe": f"cat many.txt | {predict} | cat",
-        "callclass, TSV with an id": f"{predict} many.tsv",
-        "callclass, JSONL": f"{predict} many.jsonl",
         "callclass, `--jobs 1`": f"{predict} --jobs 1 many.txt",
         "fastText `predict-prob`": "fasttext predict-prob ft.bin many.txt",
         "Vowpal Wabbit, labels only": bench.vw_predict("many"),

@@ -13,30 +13,35 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from inputs import many_classes, read_rows, varied_rows, write_rows
-from measure import costs_in_turn, metrics_of, print_table, quoted
+from measure import Finding, costs_in_turn, metrics_of, print_findings, quoted
 
 import callclass
 
 SMALL_CORPORA = "banking77", "clinc150", "multidogo-reasons", "dstc2", "truevoice-th"
 LARGE_CORPORA = "multidogo", "mrda"
 CLASS_ROWS, THAI_ROWS = 20_000, 300_000
-Rows = Iterator[list[str]]
+Rows = Iterator[Finding]
 
 
 class Races:
     def __init__(self, corpora: Path, folder: Path, against: str) -> None:
         self.corpora, self.folder, self.commands = corpora, folder, ("callclass", against)
 
-    def race(self, name: str, file: Path, turns: int) -> list[str]:
+    def race(self, name: str, file: Path, turns: int) -> dict[str, object]:
         jobs = [f"{command} train {quoted(file)} -o {n}" for n, command in enumerate(self.commands)]
         ours, theirs = costs_in_turn(jobs, self.folder, turns)
-        times = f"{ours.wall:.2f}", f"{theirs.wall:.2f}", f"{theirs.wall / ours.wall:.2f}x"
-        return [name, *times, f"{ours.megabytes:.0f}", f"{theirs.megabytes:.0f}"]
+        return {
+            "Training on": name,
+            "Seconds": f"{ours.wall:.2f}",
+            "Times as fast": f"{theirs.wall / ours.wall:.2f}",
+            "MB": f"{ours.megabytes:.0f}",
+            "The other's MB": f"{theirs.megabytes:.0f}",
+        }
 
     def seven(self) -> Rows:
         for name in SMALL_CORPORA + LARGE_CORPORA:
             turns = 5 if name in SMALL_CORPORA else 3
-            yield [*self.race(name, self.training_file(name), turns), ""]
+            yield self.race(name, self.training_file(name), turns)
 
     def classes(self) -> Rows:
         """Accuracy is on one more row of each class, which is not trained on."""
@@ -54,12 +59,12 @@ class Races:
                 metrics_of(f"{command} predict -m {n} held.tsv | {command} evaluate", self.folder)
                 for n, command in enumerate(self.commands)
             )
-            yield [*cells, f"accuracy {ours['accuracy']}, against {theirs['accuracy']}"]
+            yield cells | {"Accuracy": ours["accuracy"], "The other's": theirs["accuracy"]}
 
     def thai(self) -> Rows:
         rows = varied_rows(read_rows(self.training_file("truevoice-th")), THAI_ROWS)
         write_rows(self.folder / "train.tsv", rows)
-        yield [*self.race(f"{THAI_ROWS:,} rows of Thai", self.folder / "train.tsv", 1), ""]
+        yield self.race(f"{THAI_ROWS:,} rows of Thai", self.folder / "train.tsv", 1)
 
     def training_file(self, corpus: str) -> Path:
         return self.corpora / corpus / "train.tsv"
@@ -77,8 +82,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         races = Races(given.corpora, Path(scratch), given.against)
         rows = (row for part in given.part or parts for row in getattr(races, part)())
-        headings = ["Rows", "wall s", "the other's", "Speed", "peak MB", "the other's", ""]
-        print_table("Training, against another installation", headings, rows)
+        print_findings("Training, against another installation", rows)
 
 
 if __name__ == "__main__":
