@@ -7,7 +7,7 @@ import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Sparse, filter_runs, ranges, row_blocks, run_lengths
 
-_WEIGHTS_IN_CACHE = 1 << 17
+_WEIGHTS_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True)
