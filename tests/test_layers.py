@@ -141,3 +141,4 @@ def test_preprocess_loads_no_scipy(options):
 def test_the_default_model_predicts_without_scipy():
     loaded = libraries_loaded_by(CALLCLASS, "predict", "-m", KEPT / "3-subword.model", SEEDS)
     assert "numpy" in loaded and not loaded & {"scipy", "nltk", "pyarrow"}
+    assert "secrets" not in loaded  # which numpy.random, also slow to import, would bring

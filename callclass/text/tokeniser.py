@@ -44,8 +44,8 @@ _TAGS = {
     "<": re.compile(rf"<(?! ){_IN_TAG}(?<! )>"),
     "{": re.compile(rf"\{{{_IN_TAG}\}}"),
 }
-# Thai and Lao, Myanmar, Khmer, kana, and Han.
-_SPACELESS = re.compile(
+# Thai and Lao, Myanmar, Khmer, kana, and Han. It is slow to compile, and ASCII does without.
+_SPACELESS = (
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
 )
 
@@ -145,20 +145,20 @@ def role_in_text(character: str) -> int:
     kind = unicodedata.category(plain)[0]
     if kind not in "LMN" or unicodedata.category(character)[0] not in "LMN":
         return GAP
-    if _SPACELESS.match(plain):
+    if has_spaceless(plain):
         return INSIDE | CLOSES if kind == "M" else ALONE
     return INSIDE if kind == "M" else WORD_LETTER
 
 
 def has_spaceless(text: str) -> bool:
-    return not text.isascii() and bool(_SPACELESS.search(text))
+    return not text.isascii() and bool(re.search(_SPACELESS, text))
 
 
 def spaceless(words: list[str]) -> Bools:
     """Which words are characters of a script that is written without spaces."""
-    if not _SPACELESS.search("".join(itertools.filterfalse(str.isascii, words))):
+    if not has_spaceless("".join(itertools.filterfalse(str.isascii, words))):
         return np.zeros(len(words), dtype=np.bool_)
-    return np.array([bool(_SPACELESS.match(word)) for word in words], dtype=np.bool_)
+    return np.array([has_spaceless(word[:1]) for word in words], dtype=np.bool_)
 
 
 def role_between_spaces(character: str) -> int:
