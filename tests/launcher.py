@@ -48,7 +48,7 @@ def warm_up():
                 import_module(name)
     # These read their dictionaries and compile their patterns once.
     callclass.text.morphology.lemmatiser("en")
-    callclass.text.private.hidden(Path("examples/calls.tsv").read_text().splitlines())
+    callclass.text.masks.hidden(Path("examples/calls.tsv").read_text().splitlines())
     gc.freeze()
 
 

@@ -16,6 +16,8 @@ from callclass.features import call_blocks, featuriser, term_counts
 from callclass.features.call_blocks import CallBlocks
 from callclass.features.subwords import SubwordView
 from callclass.features.term_counts import TermCounts
+from callclass.model import container
+from callclass.text import private, private_names, tokeniser, tokens
 from callclass.text.recipe import Recipe
 
 RECIPE = Recipe(ngrams=2)
@@ -36,6 +38,28 @@ def counted(texts, most):
 
 def by_name(counts):
     return dict(zip(counts.vocabulary.names(), counts.uses.tolist(), strict=True))
+
+
+def test_a_script_without_spaces_gets_smaller_blocks(small_blocks):
+    """Each of its characters is a word, and takes as much memory as one."""
+    latin, thai = (
+        CallBlocks(Calls.of([text] * 1000), RECIPE, 0, may_split=True)
+        for text in ("remote " * 10, "กขคงจฉช" * 10)
+    )
+    assert (len(latin), len(thai)) == (80_000 // 8000, 290_000 // 8000)
+
+
+def test_small_blocks_of_tokens_and_of_bytes_change_nothing(monkeypatch):
+    texts, labels = texts_and_labels(CALLS)
+    texts = [f"this is zorp, on 555 010 {row:04}. {text}" for row, text in enumerate(texts)]
+    monkeypatch.setattr(private_names, "_ENOUGH_TOKENS", 0)
+    usual = callclass.train(texts, labels, calibrate=False)
+    monkeypatch.setattr(tokeniser, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(tokens, "_TOKENS_AT_ONCE", 500)
+    monkeypatch.setattr(private, "_BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr(container, "_PIECE", 1000)
+    callclass.train(texts, labels, calibrate=False).save("m")
+    assert callclass.load("m").predict_all(texts) == usual.predict_all(texts)
 
 
 def test_blocks_count_the_calls_that_have_each_term(small_blocks):

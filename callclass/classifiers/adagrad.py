@@ -38,14 +38,23 @@ def fit_adagrad(
     Phrases and words take a step for each batch, and letters one for each group of batches.
     """
     random, classes = np.random.default_rng(seed), examples.class_count
-    margin, first_rate, last_share, bias_squares, dropout = (
+    margin, first_rate, last_share, first_squares, dropout = (
         for_size(len(examples), setting)
         for setting in (MARGIN, RATE, LAST_RATE_SHARE, FIRST_SQUARES, DROPOUT)
     )
-    ties = _ties(examples.features.take(slice(0, 0))[SubwordView].view.spellings)
+    no_rows = examples.features.take(slice(0, 0))[SubwordView]  # all may not fit in memory
+    ties = _ties(no_rows.view.spellings)
     batches = Batches(examples, ties, random, samples_classes=is_sparse)
-    phrases, letters = _empty_tables(examples, ties, bias_squares, random, is_sparse)
+    # The gradient of n tied columns is n times that of one, and the step must be the same.
+    tied = np.ones(no_rows.phrases.width), np.bincount(ties.indices)
+    squares = [(first_squares * count**2).astype(np.float32) for count in tied]
+    phrases, letters = (
+        map(SparseTable, _class_means(examples, ties, random), squares)
+        if is_sparse
+        else (DenseTable(np.zeros((len(sums), classes), np.float32), sums) for sums in squares)
+    )
     bias, offsets = np.zeros((2, classes), dtype=np.float32)
+    bias_squares = first_squares
     if is_sparse:
         # Sampled softmax: only a batch's classes compete, so correct for how often they do.
         offsets -= np.log(batches.class_probabilities())
@@ -103,21 +112,11 @@ def _ties(spellings: Sparse) -> Sparse:
     return membership(numbers, np.ones(len(keys), np.float32), len(firsts))
 
 
-def _empty_tables(
-    examples: Examples, ties: Sparse, squares: float, random: np.random.Generator, is_sparse: bool
-) -> list[DenseTable | SparseTable]:
-    """For the phrases, and for the tied letters."""
-    width = examples.features.take(slice(0, 0))[SubwordView].phrases.width
-    # The gradient of n tied columns is n times that of one, and the step must be the same.
-    sizes = np.ones(width), np.bincount(ties.indices)
-    sums = [(squares * size**2).astype(np.float32) for size in sizes]
-    if is_sparse:
-        return list(map(SparseTable, _class_means(examples, ties, random), sums))
-    return [DenseTable(np.zeros((len(s), examples.class_count), np.float32), s) for s in sums]
-
-
 def _class_means(examples: Examples, ties: Sparse, random: np.random.Generator) -> list[Sparse]:
-    """Only the largest. With sums, a small class would lose its features to the large ones."""
+    """Classes x phrases, and x tied letters, but only the largest entries.
+
+    With sums, a small class would lose its features to the large ones.
+    """
     members = examples.membership()
     members.data /= np.bincount(members.indices)[members.indices]
     means: list[Sparse] = []

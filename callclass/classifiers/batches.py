@@ -37,8 +37,10 @@ class Narrowed:
 
     def drop_out(self, share: float, random: np.random.Generator) -> None:
         """Hide this share of the entries, until the next call."""
-        is_kept = random.random(len(self._values), dtype=np.float32) >= share
-        np.multiply(self._values, is_kept / np.float32(1 - share), out=self.rows.data)
+        hidden = round(256 * share)  # of a byte's values, which are quicker to draw than floats
+        is_kept = np.frombuffer(random.bytes(len(self._values)), np.uint8) >= hidden
+        np.multiply(self._values, is_kept, out=self.rows.data)
+        self.rows.data *= 256 / (256 - hidden)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from callclass.records.periods import Placed
 from callclass.records.source import Source
 from callclass.records.table import Table
 from callclass.records.tagged import callers_words, tagged_turns
-from callclass.text.private import hidden
+from callclass.text.masks import hidden
 
 _ROWS_CHECKED = 200  # to tell whether they are whole calls
 

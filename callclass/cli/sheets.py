@@ -12,7 +12,7 @@ from callclass.data.quotes import hidden_quotes
 from callclass.model.model import Model
 from callclass.records.call_ids import RECORD_IDS, column_among
 from callclass.records.fields import Field
-from callclass.text.private import hidden
+from callclass.text.masks import hidden
 
 
 def call_ids(pool: CallInput) -> tuple[Field, list[str]]:

@@ -11,7 +11,8 @@ import numpy as np
 from callclass.core.arrays import Ints, owners, pick
 from callclass.data.calls import Calls
 from callclass.data.texts import with_changes
-from callclass.text.private import Mask, private_strings, replaced, stand_in
+from callclass.text.masks import Mask, replaced, stand_in
+from callclass.text.private import private_strings
 from callclass.text.private_numbers import Found
 from callclass.text.recipe import Recipe
 

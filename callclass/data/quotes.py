@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from callclass.data.calls import Calls
-from callclass.text.private import hidden, placeholder, private_strings
+from callclass.text.masks import hidden, placeholder
+from callclass.text.private import private_strings
 
 
 def hidden_quotes(quotes: Sequence[str], calls: Calls) -> list[str]:

@@ -15,7 +15,7 @@ from callclass.evaluation.outcomes import Metrics, Result, share
 from callclass.features.bag_keys import bag_keys
 from callclass.features.selection import term_scores
 from callclass.features.vocabulary import Vocabulary
-from callclass.text.private import placeholder
+from callclass.text.masks import placeholder
 from callclass.text.recipe import Recipe
 from callclass.text.terms import Terms
 from callclass.text.tokens import Tokens

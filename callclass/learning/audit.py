@@ -19,7 +19,7 @@ from callclass.learning.trainer import Trainer
 from callclass.learning.training_options import TrainingOptions
 from callclass.model.held_out import HeldOut
 from callclass.model.logistic import fit_rising, sigmoid
-from callclass.text.private import hidden
+from callclass.text.masks import hidden
 from callclass.text.tokeniser import tokenise
 
 # More folds leave each model more rows, which matters less the more there are.

@@ -46,7 +46,7 @@ from callclass.model.call_reader import CallReader
 from callclass.model.finder import RequestFinder, Requests
 from callclass.model.predictor import Predictor
 from callclass.model.turn_terms import TurnTerms
-from callclass.text.private import stand_in
+from callclass.text.masks import stand_in
 from callclass.text.private_numbers import Found
 from callclass.text.recipe import Recipe
 from callclass.text.tokens import Tokens

@@ -156,10 +156,11 @@ def _as_examples(calls: Ints, sets: Ints, call_count: int) -> tuple[Ints, Ints, 
     lowest = np.full(call_count, sets.max(), dtype=np.int32)
     np.minimum.at(lowest, calls, sets)
     others = np.flatnonzero(sets != lowest[calls])
-    (more_calls, more_sets), places = np.unique(
-        np.array([calls[others], sets[others]], dtype=np.int32), axis=1, return_inverse=True
-    )
+    width = int(sets.max()) + 1
+    pairs = calls[others].astype(np.int64) * width + sets[others]
+    distinct_pairs, places = np.unique(pairs, return_inverse=True)
+    more_calls, more_sets = np.array(np.divmod(distinct_pairs, width), dtype=np.int32)
     examples = calls.astype(np.int32)
-    examples[others] = len(lowest) + places.ravel()
+    examples[others] = len(lowest) + places
     every_call = np.arange(len(lowest), dtype=np.int32)
     return examples, np.append(every_call, more_calls), np.append(lowest, more_sets)

@@ -1,7 +1,7 @@
 """Learn a model from labelled calls, and from a pool of unlabelled ones if there is one."""
 
-from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,24 +17,27 @@ from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels, matching
 from callclass.data.masking import masking_changes, with_masks
 from callclass.learning.training_options import TrainingOptions
-from callclass.model.head import CHECKABLE_ROWS, ceiling_for
-from callclass.model.model import Model
-from callclass.model.sketch import Sketch
+
+if TYPE_CHECKING:
+    from callclass.model.model import Model
 
 
 @one_blas_thread()
-def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None) -> Model:
+def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None) -> "Model":
     _require_learnable(dataset.labels, options)
     junk, label_rows = _out_of_scope(dataset.names, options), dataset.labels.counts()
     facts: dict[str, Value] = {"rows": len(dataset), **options.facts()}
     dataset, pool = _masked(dataset, pool, options)
+    from callclass.learning.stack import build_stack
+    from callclass.model.head import CHECKABLE_ROWS, ceiling_for
+    from callclass.model.model import Model
+    from callclass.model.sketch import Sketch
+
     dataset = dataset.without_copies()
     sketch = Sketch.of(dataset.calls.tokens(options.recipe), dataset.call_of_row)
     if not _has_words(dataset.calls):
         dataset, label_rows = _as_list_of_reasons(dataset, label_rows, options), 0 * label_rows
     ceiling = ceiling_for(np.bincount(dataset.labels.strata()), options.typical_rows)
-    from callclass.learning.stack import build_stack
-
     predictor, learnt = build_stack(dataset, pool, options, junk, ceiling)
     if ceiling < 1 and options.calibrate:
         few = "the typical calls of a sheet" if options.typical_rows else ""
@@ -58,11 +61,15 @@ def train(dataset: Dataset, options: TrainingOptions, pool: Calls | None = None)
 def _masked(
     dataset: Dataset, pool: Calls | None, options: TrainingOptions
 ) -> tuple[Dataset, Calls | None]:
+    """A worker searches while the rest of training is imported, which takes about as long."""
+
+    def import_rest() -> None:
+        defer_numpy_tools()
+        import_module("callclass.learning.stack")
+        import_module("callclass.model.model")
+
     blocks = [dataset.calls] if pool is None else [dataset.calls, pool]
-    # What fits a model takes about as long to import, with scipy, as a usual file does to search.
-    defer_numpy_tools()
-    load = partial(import_module, "callclass.learning.stack")
-    _, [changes] = with_side_tasks(load, masking_changes, [blocks])
+    _, [changes] = with_side_tasks(import_rest, masking_changes, [blocks])
     calls, *pools = with_masks(options.recipe, blocks, changes)
     return dataset.with_calls(calls), next(iter(pools), None)
 

@@ -8,7 +8,7 @@ from callclass.evaluation.classes import class_distribution
 from callclass.evaluation.outcomes import Result, metric_table
 from callclass.model.explanation import strongest_terms
 from callclass.model.model import Model
-from callclass.text.private import hidden_terms
+from callclass.text.masks import hidden_terms
 
 
 def describe(model: Model, table: str, top: int) -> Result:

@@ -1,8 +1,8 @@
-"""The one definition of a private string, and what takes its place in a model or on a page."""
+"""The one definition of a private string: where each is, in texts and in calls."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 from typing import TypeAlias
@@ -13,37 +13,22 @@ from callclass.core.arrays import (
     Bools,
     Ints,
     lengths_of,
-    numbered,
     offsets_of,
     owners,
     pick,
     run_blocks,
 )
 from callclass.core.parallel import in_processes
-from callclass.text.digits import DIGIT, SPOKEN_STAND_IN, zeros
 from callclass.text.private_names import NAME_CUES, NameFinder
 from callclass.text.private_numbers import CUES, FINDERS, Found, Kind
 from callclass.text.private_words import WORD_CLASSES
-from callclass.text.tokeniser import BLOCK_CHARACTERS
 from callclass.text.tokens import Tokens
 from callclass.text.word_patterns import BETWEEN_PARTS, BETWEEN_TEXTS, Lexicon
 
-Mask: TypeAlias = Callable[[str, Found], str]
 _Located: TypeAlias = tuple[int, int, int, Kind, str]  # a text's place, and a `Found` in it
 
-_STAND_INS = {
-    "spoken": SPOKEN_STAND_IN,
-    "card": "0000 0000 0000 0000",
-    "date": "00/00/0000",
-    "letters": "x x x x",
-    "address": "x@x.x",
-    "house": "x",
-    "name": "x",
-}
-_PLACEHOLDERS = {"date": "##/##/####", "letters": "…", "address": "…@…", "house": "…", "name": "…"}
-_WORD = re.compile(r"[^\W\d_]{2,}")
-# A word is a name everywhere if at least this share of its uses are introductions.
-_INTRODUCED_SHARE = 0.1
+_BLOCK_CHARACTERS = 1 << 18  # for one worker at a time
+ALPHABETIC = re.compile(r"[^\W\d_]{2,}")
 
 
 def private_strings(
@@ -71,7 +56,7 @@ def private_strings(
 
     # Texts that go on from each other stay in one block.
     runs = np.append(0, np.flatnonzero(~goes_on) + 1)
-    blocks = run_blocks(offsets_of(lengths_of(chosen_texts) + 1)[runs], BLOCK_CHARACTERS)
+    blocks = run_blocks(offsets_of(lengths_of(chosen_texts) + 1)[runs], _BLOCK_CHARACTERS)
     parts = [slice(runs[block.start], runs[block.stop]) for block in blocks]
     found_in: defaultdict[int, list[Found]] = defaultdict(list)
     for place, start, end, kind, code in chain.from_iterable(in_processes(search, parts)):
@@ -79,62 +64,6 @@ def private_strings(
     for place, found in list(_repeated_names(texts, offsets, rows, found_in, names)):
         found_in[place].append(found)
     return {place: _merged(found) if found[1:] else found for place, found in found_in.items()}
-
-
-def replaced(text: str, strings: Iterable[Found], mask: Mask) -> str:
-    pieces, position = list[str](), 0
-    for found in strings:
-        pieces += text[position : found.start], mask(text[found.start : found.end], found)
-        position = found.end
-    return "".join([*pieces, text[position:]])
-
-
-def stand_in(string: str, found: Found) -> str:
-    """For training: it says what kind of string was there, and nothing of its content."""
-    return zeros(string) if found.kind == "typed" else _STAND_INS[found.kind]
-
-
-def placeholder(string: str, found: Found) -> str:
-    """For people to read."""
-    if found.kind in _PLACEHOLDERS:
-        return _PLACEHOLDERS[found.kind]
-    return "####" if _WORD.search(string) or not DIGIT.search(string) else DIGIT.sub("#", string)
-
-
-def hidden(texts: Sequence[str]) -> list[str]:
-    """The texts as they may be quoted. A name that one introduces is hidden in all of them."""
-    distinct, text_of_row = numbered(texts)
-    shown, introduced = list(distinct), Counter[str]()
-    for row, strings in private_strings(distinct).items():
-        text = distinct[row]
-        shown[row] = replaced(text, strings, placeholder)
-        introduced.update(_name_words(text, strings))
-    return pick(_without_names(shown, introduced) if introduced else shown, text_of_row)
-
-
-def hidden_terms(terms: list[str]) -> list[str]:
-    """A model's terms. Its short codes are public, but an old model may hold long numbers."""
-    shown = terms.copy()
-    for row, strings in private_strings(terms).items():
-        long = (found for found in strings if not found.code and found.kind != "name")
-        shown[row] = replaced(terms[row], long, placeholder)
-    return shown
-
-
-def _without_names(texts: list[str], introduced: Counter[str]) -> list[str]:
-    words = [introduced.keys() & _WORD.findall(text) for text in texts]
-    other_uses = Counter(chain.from_iterable(words))
-    known = {
-        word
-        for word, uses in other_uses.items()
-        if introduced[word] >= _INTRODUCED_SHARE * (introduced[word] + uses)
-    }
-    return [
-        text
-        if known.isdisjoint(held)
-        else _WORD.sub(lambda w: "…" if w[0] in known else w[0], text)
-        for text, held in zip(texts, words, strict=True)
-    ]
 
 
 @cache
@@ -177,20 +106,17 @@ def _repeated_names(
     for place, strings in found_in.items():
         for found in strings:
             if found.kind == "name":
-                introduced[rows.item(place)] += _WORD.findall(texts[place], found.start, found.end)
+                introduced[rows.item(place)] += ALPHABETIC.findall(
+                    texts[place], found.start, found.end
+                )
     for row, words in introduced.items():
         places = range(offsets.item(row), offsets.item(row + 1))
         call = " ".join(texts[places.start : places.stop])
         for word in set(words):
             if call.count(word) > words.count(word) and names.is_only_a_name(word):
                 for place in [place for place in places if word in texts[place]]:
-                    uses = (use for use in _WORD.finditer(texts[place]) if use[0] == word)
+                    uses = (use for use in ALPHABETIC.finditer(texts[place]) if use[0] == word)
                     yield from ((place, Found(*use.span(), "name")) for use in uses)
-
-
-def _name_words(text: str, strings: list[Found]) -> list[str]:
-    spans = (found[:2] for found in strings if found.kind == "name")
-    return [word for span in spans for word in _WORD.findall(text, *span)]
 
 
 def _merged(strings: list[Found]) -> list[Found]:

@@ -107,24 +107,16 @@ class NameFinder:
     def _is_name_after(self, text: TaggedText, cue: re.Match[str], name: re.Match[str]) -> bool:
         """A name in lower case must end the clause. After "I am" it would have a capital."""
         word, start = text.word(name.start(1)), cue.start()
-        if (
-            text.match_at("<greeting>", start)
-            and text.match_before(_CONTENT_WORD, start, 1)
-            and not text.match_at(_END_OF_CLAUSE, name.end())  # as after a joined subject line
-        ):
-            return False  # "True Hi Speed is down" greets nobody
-        if text.match_at(
-            "<it_is|called|through|greeting>", cue.start()
-        ):  # things and places follow these too
-            is_alone = _is_capitalised(text, name.start(1)) or text.match_at(
-                _END_OF_CLAUSE, name.end()
-            )
-            return bool(is_alone) and self._looks_like_name(word)
-        return _is_capitalised(text, name.start(1)) or bool(
-            text.text[text.starts[cue.start()]] != "I"
-            and text.match_at(_END_OF_CLAUSE, name.end())
-            and self._looks_like_name(word)
-        )
+        is_capitalised = _is_capitalised(text, name.start(1))
+        ends_clause = bool(text.match_at(_END_OF_CLAUSE, name.end()))
+        # "True Hi Speed is down" greets nobody. A joined subject line may come before a greeting.
+        is_greeting = text.match_at("<greeting>", start)
+        if is_greeting and not ends_clause and text.match_before(_CONTENT_WORD, start, 1):
+            return False
+        if text.match_at("<it_is|called|through|greeting>", start):  # things follow these too
+            return (is_capitalised or ends_clause) and self._looks_like_name(word)
+        is_cased = text.text[text.starts[start]] == "I"
+        return is_capitalised or (not is_cased and ends_clause and self._looks_like_name(word))
 
     def _names_in_answer(self, text: TaggedText, start: int, end: int) -> Iterator[Found]:
         for match in text.matches(f"(?:{_NAME_WORD})+", start, end):

@@ -53,6 +53,7 @@ _SECRET = f"""<word|mark>{{0,8}}? (?: {NEXT_TURN} <word|mark>{{0,3}}? )?
     (?!{_NUMERAL})"""
 _FOREIGN_NUMBER = "<foreign> (?: <separator|foreign_and>{0,2}+ <foreign> ){3,}+"
 _LETTERS = "<letter> (?: <separator|filler|repeat>{0,3}+ <letter|unit|teen|tens> ){2,}+"
+_SPELLING_CUE = "<name|name_is|spell> <!wall>*"
 _ILLUSTRATED = "<letter> (?:<for>|<as><in>) <word>"
 _ALPHABETS = (
     f"{_ILLUSTRATED} (?: <separator|filler|and>{{0,3}}+ (?:{_ILLUSTRATED}|<letter>) ){{2,}}+",
@@ -101,15 +102,15 @@ def _numbers(text: TaggedText) -> Iterator[Found]:
         if "\n" in string:
             yield from _groups(text, start, end)
         else:
-            is_long = len(digits) >= LONG_DIGITS or _NUMERIC_DATE.fullmatch(string)
-            yield Found(start, end, kind, "" if is_long else digits)
+            code = "" if _NUMERIC_DATE.fullmatch(string) else _if_short(digits)
+            yield Found(start, end, kind, code)
     for _, secret in text.pairs(["<secret>", "<security><code>"], _SECRET):
         span = secret.span(1)
         yield Found(*span, _read(text.string(*span), text, *span)[0])
     for match in text.matches(_FOREIGN_NUMBER):
         digits = "".join(DIGITS_OF_WORD.get(word, "") for word in text.words(*match.span()))
         kind = "card" if len(digits) >= CARD_DIGITS else "spoken"
-        yield Found(*match.span(), kind, digits if len(digits) < LONG_DIGITS else "")
+        yield Found(*match.span(), kind, _if_short(digits))
 
 
 def _letter_sequences(text: TaggedText) -> Iterator[Found]:
@@ -117,21 +118,17 @@ def _letter_sequences(text: TaggedText) -> Iterator[Found]:
         words = text.words(*match.span())
         letters = [word for word in words if len(word) == 1 and word.isalpha()]
         code = "".join(word if word in letters else DIGITS_OF_WORD.get(word, "") for word in words)
-        if len(letters) > 2 and text.match_before(
-            "<name|name_is|spell> <!wall>*", match.start(), 10
-        ):
+        if len(letters) > 2 and text.match_before(_SPELLING_CUE, match.start(), 10):
             yield Found(*match.span(), "letters")
         elif len(code) > LONGEST_ACRONYM and len(set(letters)) > 2:  # or it is a stammer
-            yield Found(*match.span(), "letters", code if len(code) < LONG_DIGITS else "")
+            yield Found(*match.span(), "letters", _if_short(code))
     for match in chain(*map(text.matches, _ALPHABETS)):
         yield Found(*match.span(), "letters")
     for digit in text.matches("<digit> (?<=<word><digit>) <digit>{0,3}+ <word>"):
         if mixed := _MIXED_CODE.match(text.text, text.starts.item(digit.start() - 1)):
             code = mixed[0].replace(" ", "").lower()
             if len(code) > LONGEST_ACRONYM:
-                yield Found(
-                    *text.span(*mixed.span()), "letters", code if len(code) < LONG_DIGITS else ""
-                )
+                yield Found(*text.span(*mixed.span()), "letters", _if_short(code))
 
 
 def _dates(text: TaggedText) -> Iterator[Found]:
@@ -152,9 +149,8 @@ def _dates(text: TaggedText) -> Iterator[Found]:
 def _addresses(text: TaggedText) -> Iterator[Found]:
     for sign in text.matches("<at_sign>"):
         at = text.starts.item(sign.start())
-        mailbox_start = at - len(
-            _NOT_IN_MAILBOX.split(text.text[max(0, at - 200) : at][::-1], 1)[0]
-        )
+        backwards = text.text[max(0, at - 200) : at][::-1]
+        mailbox_start = at - len(_NOT_IN_MAILBOX.split(backwards, 1)[0])
         if mailbox_start < at and (host := _HOST.match(text.text, at + 1)):
             yield Found(*text.span(mailbox_start, host.end()), "address")
     for domain in text.matches(_DOMAIN):
@@ -168,6 +164,11 @@ def _addresses(text: TaggedText) -> Iterator[Found]:
 
 
 FINDERS = (_numbers, _letter_sequences, _dates, _addresses)
+
+
+def _if_short(code: str) -> str:
+    """A long one is private however many callers say it."""
+    return code if len(code) < LONG_DIGITS else ""
 
 
 def _groups(text: TaggedText, start: int, end: int) -> list[Found]:

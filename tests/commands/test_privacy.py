@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 from harness import CALLS, SEEDS, a_few_reasons, corpus, run, shell, table
 
-from callclass.text.private import hidden, hidden_terms, private_strings, replaced, stand_in
+from callclass.text.masks import hidden, hidden_terms, replaced, stand_in
+from callclass.text.private import private_strings
 from callclass.text.private_words import WORD_CLASSES
 from callclass.text.tokeniser import tokenise
 
