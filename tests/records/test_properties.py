@@ -16,7 +16,7 @@ from callclass.records.source import Source
 from callclass.records.writer import Destination
 
 PIECES = [*"ab1 ,;\"'=-\\{}", "\t", "\n", "\r", "é", "\u2028", "ค่", '""', "text", "😀"]
-SEEDS = range(24)
+SEEDS = range(40)
 
 
 def random_rows(rng, pieces=PIECES):
