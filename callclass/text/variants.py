@@ -22,7 +22,7 @@ def deletions(
 ) -> list[NGrams]:
     """For each variant, how `Recipe.terms` changes once its tokens are gone.
 
-    Each row of `tokens` has a weight. A token of the variant -1 stays. A variant's tokens go one
+    Each row of tokens has a weight. A token of the variant -1 stays. A variant's tokens go one
     by one from the left: each takes the n-grams that hold it, and adds those that span its gap.
     """
     is_character = np.append(spaceless(tokens.words), [False, False])
