@@ -70,8 +70,7 @@ class Trainer:
     def held_out(self, classifier: Classifier, held: Bools) -> HeldOut:
         """What a classifier that was fitted to the other rows makes of these."""
         rows, known, parts = np.flatnonzero(held), self._known_without(held), []
-        # A block's worth at a time, where there are too many calls to featurise at once.
-        for part in np.array_split(np.arange(len(rows)), 1 + int(len(self._blocks) * held.mean())):
+        for part in self._in_blocks(np.arange(len(rows))):
             verdict = classifier.verdict(self._features.take(self.dataset.call_of_row[rows[part]]))
             parts.append(self._as_held_out(verdict, known[part], rows[part]))
         return HeldOut.joined(parts)
@@ -98,9 +97,15 @@ class Trainer:
         is_trained[self.dataset.call_of_row[~held]] = True
         calls, places = np.unique(self.dataset.call_of_row[held], return_inverse=True)
         terms = self.dataset.calls.take(calls).terms(replace(self.options.recipe, ngrams=1))
-        untrained = terms.ngrams[0].take(np.flatnonzero(~is_trained[calls])).merged()
-        lost = np.bincount(untrained.ids[0], minlength=len(terms.words))
+        lost = sum(
+            np.bincount(terms.ngrams[0].take(part).merged().ids[0], minlength=len(terms.words))
+            for part in self._in_blocks(np.flatnonzero(~is_trained[calls]))
+        )
         return known_share(terms, self._counts.word_uses(terms.words) > lost)[places]
+
+    def _in_blocks(self, rows: Ints) -> list[Ints]:
+        """In parts of under a block's share of the rows, which is what memory allows at once."""
+        return np.array_split(rows, 1 + len(self._blocks) * len(rows) // (len(self.dataset) + 1))
 
     def _as_held_out(self, verdict: Verdict, known: Floats, rows: Ints) -> HeldOut:
         labels, weights = self.dataset.labels.take(rows), self.dataset.test_weights[rows]
