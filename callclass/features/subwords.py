@@ -30,7 +30,7 @@ WORD_LENGTH = 1.5
 PHRASE_LENGTH = 0.6, 0.9
 IDF_POWER = 1.0, 0.5  # with many rows, Adagrad favours rare terms already
 SHORTEST_SHARE = 0.02
-MOST_DENSE_CLASSES = 640  # with more, a term has weights for only some
+MOST_DENSE_CLASSES = 512  # with more, a term has weights for only some
 _TINY = 1e-12
 # Calls x the words that the vocabulary lacks, and those words x runs of letters.
 NewWords: TypeAlias = tuple[SparseRows, SparseRows] | None
