@@ -4,6 +4,7 @@ import codecs
 import json
 import random
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ import pytest
 from harness import CALLS, EXAMPLES, TEST, run, table, texts_and_labels
 
 import callclass
+from callclass.data.calls import Calls
 from callclass.data.values import as_calls
+from callclass.learning.requests import main_requests, without_classifier
 from callclass.model.finder import Candidates, RequestFinder
 from callclass.model.ranking import Ranking
 from callclass.model.reasons import Reasons
@@ -259,6 +262,22 @@ def test_a_model_of_lists_takes_a_pool(rows):
     answer = helped.predict(["hello there", "my remote stopped working"])
     assert answer.predicted == ["remote_not_working"]
     assert rows == "calls" or helped.facts["pool_rows"] > 20
+
+
+def test_a_request_may_have_several_labels_however_few_the_calls():
+    said = {"bill": "my bill is wrong", "move": "we are moving house", "tv": "there is no picture"}
+    lists = [*combinations(said, 1), *combinations(said, 2)] * 2
+    calls = [{"turns": [turn("caller", " and ".join(map(said.get, each)))]} for each in lists]
+    answers = callclass.train(calls, list(map(list, lists))).predict_all(calls)
+    assert [tuple(sorted(answer.predicted)) for answer in answers] == lists
+
+
+def test_a_long_text_keeps_all_the_requests_that_are_picked():
+    requests = ["I need to pay my bill.", "I want to cancel the plan."]
+    calls = Calls.of([" ".join([*requests, *["Okay."] * 150])])
+    find = without_classifier(RequestFinder(), Recipe(), calls)
+    picked = main_requests(calls, find, lambda found: np.flatnonzero(found.any() > 0.2))
+    assert picked.readable() == ["\n".join(requests)]
 
 
 def test_calibrate_fits_calls_and_leaves_their_labels_and_utterances_alone(model):

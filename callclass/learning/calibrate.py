@@ -28,11 +28,11 @@ def calibrate(model: Model, live: Dataset, target: float | None) -> Model:
         note(
             f"{counted(len(calls), 'call')} are too few to check this model; give {ENOUGH_TO_CHECK}"
         )
-    heard = np.flatnonzero(~calls.are_silent())  # the others are rejected, whatever the curve
-    if not len(heard):
+    spoken = np.flatnonzero(~calls.are_silent())  # the others are rejected, whatever the curve
+    if not len(spoken):
         raise CallclassError("the caller says nothing in these calls; check the speakers' names")
     query = Query(out_of_scope=model.out_of_scope)
-    predictor = model.predictor.recalibrated(calls.take(heard), labels.take(heard), query)
+    predictor = model.predictor.recalibrated(calls.take(spoken), labels.take(spoken), query)
     facts = {name: value for name, value in model.facts.items() if name != "target_precision"}
     facts["calibration_rows"] = len(calls)
     refitted = replace(model, predictor=predictor, accept=None, facts=facts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from callclass.core.arrays import Bools, Ints, lengths_of, offsets_of, run_blocks, run_lengths
 from callclass.data.calls import Calls
-from callclass.model.pieces import Cutter
+from callclass.model.pieces import NEVER_CUT, Cutter
 
 LONG_SHARE = 0.1  # where fewer texts are long, they are utterances like the others
 MOST_CALLS, MOST_CHARACTERS = 2000, 4_000_000  # that the finder learns from
@@ -15,9 +15,11 @@ BLOCK_TURNS, TURNS_A_ROW = 200_000, 50  # the second allows for a long text's se
 
 def are_calls(calls: Calls) -> Bools:
     """Which rows have turns, or are transcripts without them."""
-    is_long = Cutter().is_call(calls) & ~calls.has_turns
-    are_usual = is_long.sum() > LONG_SHARE * (~calls.has_turns).sum()
-    are_calls: Bools = calls.has_turns | (is_long & are_usual)
+    is_text = ~calls.has_turns
+    is_long = Cutter().is_call(calls) & is_text
+    if 2 * is_long.sum() > is_text.sum():  # the others are then short transcripts
+        is_long = Cutter(NEVER_CUT).is_call(calls) & is_text
+    are_calls: Bools = calls.has_turns | (is_long & (is_long.sum() > LONG_SHARE * is_text.sum()))
     return are_calls
 
 

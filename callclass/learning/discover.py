@@ -22,15 +22,15 @@ from callclass.evaluation.groups import Reason
 from callclass.features.featuriser import known_share
 from callclass.learning.call_rows import are_calls, in_blocks
 from callclass.learning.finder_training import finder_for
-from callclass.learning.group_names import is_small_talk, name_groups
+from callclass.learning.group_names import name_groups
 from callclass.learning.plain_words import without_markup, without_stock_sentences
 from callclass.learning.request_groups import (
     IF_DOUBTED,
     NEIGHBOURS,
     NOWHERE,
     USUAL,
+    Embedded,
     Grouper,
-    Spoken,
 )
 from callclass.learning.requests import Find, main_requests
 from callclass.learning.sampling import has_words
@@ -46,7 +46,8 @@ if TYPE_CHECKING:
 MOST_TEXTS, MOST_WHOLE_CALLS = 12_000, 3000
 MOST_REASONS = 1000
 EXAMPLES, TEXTS_NAMED = 3, 300
-LACKING, DOUBT_HOPS = 0.35, 3  # the model's doubt, among a call's neighbours too
+# A model lacks a request's reason from this doubt, as averaged over so many hops of neighbours.
+LEAST_DOUBT, DOUBT_HOPS = 0.35, 3
 
 
 @dataclass(frozen=True)
@@ -96,31 +97,31 @@ def discover(
     sample, sources = sample.reworded(plain, grouper.recipe)
     finder = finder or (model.predictor.request_finder() if model else None)
     finder = finder or finder_for(sample.calls, grouper.recipe, seed)
-    heard, find = grouper.hear(sample.calls, sample.counts, finder)
+    embedded, find = grouper.find_requests(sample.calls, sample.counts, finder)
     # The agent's stock questions show which answers are private.
-    texts = hidden_quotes(heard.requests.readable(), unmarked.take(sources[heard.rows]))
-    chosen = _lacking(model, heard) if model else np.arange(len(heard.rows))
+    texts = hidden_quotes(embedded.requests.readable(), unmarked.take(sources[embedded.rows]))
+    chosen = _lacking(model, embedded) if model else np.arange(len(embedded.rows))
     if count and count > len(chosen):
         note(f"there are only {counted(len(chosen), 'different text')} to make {count} reasons of")
     least = IF_DOUBTED if model or all_doubted else USUAL
-    groups = grouper.groups(heard, chosen[~is_small_talk(pick(texts, chosen))], count, least)
-    groups, kept_names = _with_names(groups, _known_names(groups, heard, grouper, earlier, model))
-    groups, order = _largest_first(groups, sample.counts)
+    groups = grouper.groups(embedded, chosen, count, least)
+    kept_names = _known_names(groups, embedded, grouper, earlier, model)
+    groups, order = _largest_first(_joined_by_name(groups, kept_names), sample.counts)
     members = [chosen[groups[chosen] == group] for group in range(NOWHERE, len(order))]
     random = np.random.default_rng(seed)
     said = [
-        [(texts[row], heard.counts[row]) for row in _some(group, heard.counts, random)]
+        [(texts[row], embedded.counts[row]) for row in _commonest(group, embedded.counts, random)]
         for group in members[1:]
     ]
     taken = [*(name for name, _ in earlier), *(model.names if model else [])]
     named = name_groups(said, [kept_names.get(group, "") for group in order.tolist()], taken)
     rest, *reasons = (
-        _reason(name, keywords, group, heard, sample, texts, seed)
+        _reason(name, keywords, group, embedded, sample, texts, seed)
         for (name, keywords), group in zip([("", []), *named], members, strict=True)
     )
     rest = replace(rest, calls=rest.calls + silent)
     return Discovery(
-        reasons, rest, total, lambda: _of_all_rows(calls, sample, heard, groups, grouper, find)
+        reasons, rest, total, lambda: _of_all_rows(calls, sample, embedded, groups, grouper, find)
     )
 
 
@@ -152,23 +153,23 @@ def _sample(
     return sample
 
 
-def _lacking(model: Model, heard: Spoken) -> Ints:
+def _lacking(model: Model, embedded: Embedded) -> Ints:
     """A new reason is doubted throughout, though some of its calls pass for an old one."""
-    ranking, graph = model.rank(heard.requests), neighbour_graph(heard.vectors, NEIGHBOURS)
-    terms = heard.requests.terms(model.featuriser.recipe)
+    ranking, graph = model.rank(embedded.requests), neighbour_graph(embedded.vectors, NEIGHBOURS)
+    terms = embedded.requests.terms(model.featuriser.recipe)
     vocabulary = model.featuriser.vocabulary
     known = known_share(terms, vocabulary.were_trained(vocabulary.word_numbers(terms)))
-    sureness = ranking.confidence / model.predictor.scorer.head.ceiling * known**2
+    confidence = ranking.confidence / model.predictor.scorer.head.ceiling * known**2
     is_known = (ranking.labels[:, 0] >= 0) & (ranking.labels[:, 0] != model.out_of_scope)
-    doubt = 1 - sureness * is_known
+    doubt = 1 - confidence * is_known
     for _ in range(DOUBT_HOPS):
         doubt = (doubt + graph @ doubt) / 2
-    return np.flatnonzero(doubt > LACKING)
+    return np.flatnonzero(doubt > LEAST_DOUBT)
 
 
 def _known_names(
     groups: Ints,
-    heard: Spoken,
+    embedded: Embedded,
     grouper: Grouper,
     earlier: Sequence[tuple[str, str]],
     model: Model | None,
@@ -180,7 +181,7 @@ def _known_names(
     names: dict[int, str] = {}
     grouped = np.flatnonzero(groups >= 0)
     if model and len(grouped):
-        ranking = model.rank(heard.requests.take(grouped))
+        ranking = model.rank(embedded.requests.take(grouped))
         is_sure = (ranking.confidence >= ACCEPT) & (ranking.labels[:, 0] != model.out_of_scope)
         pairs = np.column_stack([groups[grouped], ranking.labels[:, 0]])[is_sure].tolist()
         sizes = np.bincount(groups[grouped])
@@ -189,7 +190,7 @@ def _known_names(
                 names[group] = model.names[label]
     if earlier and len(grouped):
         old_names, texts = zip(*sorted(earlier), strict=True)
-        found = grouper.classifier(heard.requests, groups + 1).rank(Calls.of([*texts]), Query())
+        found = grouper.classifier(embedded.requests, groups + 1).rank(Calls.of([*texts]), Query())
         takers = np.where(found.confidence > 0.5, found.labels[:, 0] - 1, NOWHERE).tolist()
         counts, examples = Counter(zip(takers, old_names, strict=True)), Counter(old_names)
         for (group, name), votes in reversed(counts.most_common()):
@@ -198,13 +199,12 @@ def _known_names(
     return names
 
 
-def _with_names(groups: Ints, names: dict[int, str]) -> tuple[Ints, dict[int, str]]:
-    """Groups with the same name become one."""
+def _joined_by_name(groups: Ints, names: dict[int, str]) -> Ints:
     group_of_name = {name: group for group, name in sorted(names.items())}
     merged = np.append(np.arange(groups.max() + 1), NOWHERE)
     for group, name in names.items():
         merged[group] = group_of_name[name]
-    return merged[groups], names
+    return merged[groups]
 
 
 def _largest_first(groups: Ints, counts: Floats) -> tuple[Ints, Ints]:
@@ -216,8 +216,8 @@ def _largest_first(groups: Ints, counts: Floats) -> tuple[Ints, Ints]:
     return numbers[groups], order
 
 
-def _some(requests: Ints, counts: Floats, random: np.random.Generator) -> Ints:
-    """With those that are said most often."""
+def _commonest(requests: Ints, counts: Floats, random: np.random.Generator) -> Ints:
+    """Enough to name a group by. Ties are broken at random."""
     shuffled = random.permutation(requests)
     return shuffled[np.argsort(-counts[shuffled], kind="stable")[:TEXTS_NAMED]]
 
@@ -226,7 +226,7 @@ def _reason(
     name: str,
     keywords: list[str],
     requests: Ints,
-    heard: Spoken,
+    embedded: Embedded,
     sample: WeightedSample,
     texts: list[str],
     seed: int,
@@ -234,23 +234,30 @@ def _reason(
     main = requests[requests < len(sample.calls)]
     calls, raised = (
         round(sample.scale * sample.counts[rows].sum())
-        for rows in (main, np.unique(heard.rows[requests]))
+        for rows in (main, np.unique(embedded.rows[requests]))
     )
-    shown = _some(main[heard.has_words[main]], heard.counts, np.random.default_rng(seed))
+    shown = _commonest(main[embedded.has_words[main]], embedded.counts, np.random.default_rng(seed))
     shown = shown[np.unique(numbered(pick(texts, shown))[1], return_index=True)[1]]
-    typical = pick_typical(heard.vectors[shown], np.sqrt(heard.counts[shown]), EXAMPLES, seed)
+    typical = pick_typical(embedded.vectors[shown], np.sqrt(embedded.counts[shown]), EXAMPLES, seed)
     has_later = bool(name) and are_calls(sample.calls).any()
     return Reason(name, keywords, calls, pick(texts, shown[typical]), raised if has_later else None)
 
 
 @one_blas_thread()
 def _of_all_rows(
-    calls: Calls, sample: WeightedSample, heard: Spoken, groups: Ints, grouper: Grouper, find: Find
+    calls: Calls,
+    sample: WeightedSample,
+    embedded: Embedded,
+    groups: Ints,
+    grouper: Grouper,
+    find: Find,
 ) -> Ints:
     """A call outside the sample gets the group that a classifier of the sample gives it."""
     reasons = np.append(groups, NOWHERE)[sample.place_of_row]
     used, classes = renumbered(groups + 1)
-    classifier: Callable[[], Predictor] = cache(lambda: grouper.classifier(heard.requests, classes))
+    classifier: Callable[[], Predictor] = cache(
+        lambda: grouper.classifier(embedded.requests, classes)
+    )
     for block in in_blocks(calls, np.flatnonzero(sample.place_of_row < 0)):
         part = without_markup(calls.take(block), grouper.recipe)
         requests = main_requests(part, find)

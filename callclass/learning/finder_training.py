@@ -34,8 +34,10 @@ class CallPieces:
 
     def candidates(self, finder: RequestFinder, routine: Routine | None = None) -> Candidates:
         found = finder.weighed(self.pieces, self.features)
-        penalty = routine.log_odds(self.features.terms) if routine else 0
-        return replace(found, log_odds=found.log_odds + penalty)
+        if not routine:
+            return found
+        penalty = routine.log_odds(self.features.terms)
+        return _parts_only(replace(found, log_odds=found.log_odds + penalty))
 
     def requests(
         self,
@@ -47,7 +49,7 @@ class CallPieces:
 
     def routine(self, finder: RequestFinder, confidence: Floats | None = None) -> Routine:
         """Of the caller's pieces, taking it that each call has one request."""
-        found, rows = self.candidates(finder), self.pieces.rows
+        found, rows = _parts_only(self.candidates(finder)), self.pieces.rows
         raised = finder.find(found, confidence).any()
         asked = raised / np.bincount(rows, raised).clip(1e-300)[rows]
         return Routine.of(self.features.terms, rows, found.caller, asked)
@@ -100,6 +102,12 @@ def request_targets(requests: Requests, main: Floats) -> Floats:
     """The main request is one, and none before it is. After it, the labels say nothing."""
     targets: Floats = (main + requests.before(main) * requests.probabilities).clip(0, 1)
     return targets
+
+
+def _parts_only(found: Candidates) -> Candidates:
+    """A text that was cut up has all its parts' cues, and only labels could show it to be best."""
+    was_cut = found.pieces.is_whole_row & (found.sizes[found.pieces.rows] > 1)
+    return replace(found, log_odds=np.where(was_cut, -np.inf, found.log_odds))
 
 
 def _cutter_for(calls: Calls) -> Cutter:

@@ -7,9 +7,6 @@ from itertools import takewhile
 from math import log
 from typing import TypeAlias
 
-import numpy as np
-
-from callclass.core.arrays import Bools
 from callclass.text.private_words import FILLERS, SCALES, WORD_CLASSES
 from callclass.text.stopwords import STOP_LISTS
 from callclass.text.tokeniser import has_spaceless, spaceless, tokenise
@@ -30,19 +27,13 @@ WORDS_READ = 100
 _END = ""
 _NUMBER_OR_TAG = re.compile(r"[\d\[<{?]")
 _MASK_OR_PAUSE = re.compile(r"[#…]+|[.,;:!\n](?!\w)")
-_SMALL_TALK = FILLERS | frozenset(["hi", "hello", "hey", "oh", "ok", "okay", "please", "?"])
+SMALL_TALK = FILLERS | frozenset(["hi", "hello", "hey", "oh", "ok", "okay", "please", "?"])
 _NUMBERS = {*SCALES, *(w for kind in ("unit", "teen", "tens") for w in WORD_CLASSES[kind].split())}
-_NEVER = _SMALL_TALK | _NUMBERS
+_NEVER = SMALL_TALK | _NUMBERS
 # Beyond the stop list: these frame a request, and never name it.
 _FRAMES = """yes yeah no want wanted need needed know tell get got help how what what's why when
 where who wondering calling trying see look make sure able thanks thank don't can't won't"""
-NO_TOPIC = STOP_LISTS["spoken"] | _SMALL_TALK | set(_FRAMES.split())
-
-
-def is_small_talk(texts: list[str]) -> Bools:
-    """Nothing but a greeting or a hesitation."""
-    rows = map(str.split, tokenise(texts).strings())
-    return np.fromiter((bool(row) and _SMALL_TALK.issuperset(row) for row in rows), np.bool_)
+NO_TOPIC = STOP_LISTS["spoken"] | SMALL_TALK | set(_FRAMES.split())
 
 
 def name_groups(

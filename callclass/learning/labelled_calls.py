@@ -5,6 +5,7 @@ times p(y), with p from a classifier that never saw the call. The classifier the
 pieces by that weight, and the finder learns to tell them from the others.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -36,11 +37,13 @@ LEAST_POSTERIOR = 0.1  # for a piece to be a training row
 LEAST_TRUST = 0.02  # in a label, so that a rare class is not lost
 LEAST_DOUBT = 0.02  # that a classifier keeps for the labels that it does not name
 FIRST_BONUS = 3.0  # the log likelihood by which "the last request" must beat "the first"
+SURE_POSTERIOR = 0.9
+LIST_SHARE = 0.1  # of the calls, that must have a request of several labels for those to be lists
 FEWEST_TO_COMPARE = 20  # calls, before they may be read whole
 
 
 @dataclass(frozen=True)
-class Found:
+class TrainingSet:
     """What a classifier is to learn from."""
 
     finder: RequestFinder
@@ -58,6 +61,7 @@ class _Examples:
     pieces: Calls
     labels: Ints
     posteriors: Floats
+    trust: Floats  # the probability that the label is right
     rows: Ints
 
     def take(self, kept: Ints) -> "_Examples":
@@ -67,6 +71,18 @@ class _Examples:
     def followed_by(self, others: "_Examples") -> "_Examples":
         arrays = zip([*vars(self).values()][1:], [*vars(others).values()][1:], strict=True)
         return _Examples(self.pieces.followed_by(others.pieces), *map(np.concatenate, arrays))
+
+    def label_lists(self) -> list[list[int]] | None:
+        """Each one's label and any others that surely came from its piece, unless few have any."""
+        pieces = list(zip(self.rows.tolist(), self.pieces.texts, strict=True))
+        sure: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+        for place in np.flatnonzero(self.posteriors > SURE_POSTERIOR).tolist():
+            sure[pieces[place]].append(int(self.labels[place]))
+        if sum(len(labels) > 1 for labels in sure.values()) <= LIST_SHARE * len({*self.rows}):
+            return None
+        return [
+            [label, *sure[piece]] for label, piece in zip(self.labels.tolist(), pieces, strict=True)
+        ]
 
 
 class _Pairs:
@@ -130,9 +146,9 @@ class _Pairs:
         posteriors, highest = self.posteriors(joint), np.zeros(len(self.groups))
         np.maximum.at(highest, self.groups, posteriors)
         is_kept = (posteriors >= np.minimum(LEAST_POSTERIOR, highest[self.groups])) & (joint > 0)
-        weights = posteriors * self.trust(joint).clip(LEAST_TRUST)
+        trust = self.trust(joint).clip(LEAST_TRUST)
         pieces, chosen = requests.pieces, self.pieces[is_kept]
-        found = self.labels[is_kept], weights[is_kept], rows[pieces.rows[chosen]]
+        found = self.labels[is_kept], posteriors[is_kept], trust[is_kept], rows[pieces.rows[chosen]]
         return _Examples(pieces.calls.take(chosen), *found)
 
 
@@ -149,32 +165,30 @@ class RequestLearner:
         self._some_plain = np.sort(random.permutation(self._plain)[:MOST_UTTERANCES])
         self._shares = dataset.labels.counts() / len(dataset)
 
-    def learn(self, prior: RequestFinder) -> Found:
+    def learn(self, prior: RequestFinder) -> TrainingSet:
         dataset, seed = self._dataset, self._options.seed
         sample = sampled_rows(dataset.row_calls(), self._whole, seed)
         labels, calls = dataset.labels.take(sample), dataset.calls.take(dataset.call_of_row[sample])
         with_no_reason = float(np.mean(np.diff(labels.offsets)[labels.ids] == 0))
         finder = prior = replace(prior, no_request=max(prior.no_request, with_no_reason))
-        heard = CallPieces.of(calls, prior, self._options.recipe)
-        pairs, requests = _Pairs(heard.pieces, labels, self._shares), heard.requests(prior)
+        cut = CallPieces.of(calls, prior, self._options.recipe)
+        pairs, requests = _Pairs(cut.pieces, labels, self._shares), cut.requests(prior)
         examples = pairs.examples(requests, pairs.joint(requests, 1.0, ordered=False), sample)
         for _ in track(range(ROUNDS), "finding requests", ROUNDS):
-            ranked = self._cross_validated(heard, examples, sample)
+            ranked = self._cross_validated(cut, examples, sample)
             confidence = reason_confidence(ranked, self._junk)
-            likelihoods, requests = pairs.likelihoods(ranked), heard.requests(finder, confidence)
+            likelihoods, requests = pairs.likelihoods(ranked), cut.requests(finder, confidence)
             for _ in range(2):  # the finder is cheap beside the classifiers
                 requests = _in_likelier_order(requests, pairs, likelihoods)
                 prior = replace(prior, backwards=requests.backwards)
-                refit = partial(
-                    heard.refitted, prior, requests, pairs.targets(requests, likelihoods)
-                )
+                refit = partial(cut.refitted, prior, requests, pairs.targets(requests, likelihoods))
                 finder = refit(confidence)
-                requests = heard.requests(finder, confidence)
+                requests = cut.requests(finder, confidence)
             examples = pairs.examples(requests, pairs.joint(requests, likelihoods), sample)
         reader = self._reader(examples, finder)
         is_right = reader.answers(Reasons(requests, ranked), Query()).is_right(labels.dense())
-        if self._whole_is_better(sample, heard.pieces, is_right):
-            return Found(refit(None), dataset, sample[:0], are_whole_calls=True)
+        if self._whole_is_better(sample, is_right):
+            return TrainingSet(refit(None), dataset, sample[:0], are_whole_calls=True)
         rest = list(in_blocks(dataset.row_calls(), np.setdiff1d(self._whole, sample)))
         more = in_processes(lambda rows: self._examples_of(rows, reader), rest)
         examples = reduce(_Examples.followed_by, [examples, *more])
@@ -183,21 +197,22 @@ class RequestLearner:
         )
 
         def finder_without(rows: Ints) -> RequestFinder:
-            is_kept = ~np.isin(sample, rows)[heard.pieces.rows]
+            is_kept = ~np.isin(sample, rows)[cut.pieces.rows]
             return replace(finder if is_kept.all() else refit(confidence, is_kept), cutter=cutter)
 
         sources = np.append(np.full(len(self._plain), -1), examples.rows)
-        found = self._as_dataset(self._plain, examples)
-        return Found(finder_without(sample[:0]), found, sources, False, finder_without)
+        lists = examples.label_lists() if dataset.labels.is_multi_label else None
+        found = self._as_dataset(self._plain, examples, lists)
+        return TrainingSet(finder_without(sample[:0]), found, sources, False, finder_without)
 
-    def _cross_validated(self, heard: CallPieces, examples: _Examples, sample: Ints) -> Ranking:
+    def _cross_validated(self, cut: CallPieces, examples: _Examples, sample: Ints) -> Ranking:
         """Each piece, as ranked by a classifier that learnt nothing from its call."""
-        folds = heard.pieces.rows % FOLDS
+        folds = cut.pieces.rows % FOLDS
 
         def ranked(fold: int) -> Ranking:
             others = examples.take(np.flatnonzero(~np.isin(examples.rows, sample[fold::FOLDS])))
             reader = self._reader(others if len(others.rows) + len(self._plain) else examples)
-            return reader.rank_pieces(heard.pieces.calls.take(np.flatnonzero(folds == fold)))
+            return reader.rank_pieces(cut.pieces.calls.take(np.flatnonzero(folds == fold)))
 
         parts = in_processes(ranked, np.unique(folds).tolist())
         return Ranking.joined(parts).take(np.argsort(np.argsort(folds, kind="stable")))
@@ -218,29 +233,30 @@ class RequestLearner:
         joint = pairs.joint(found.requests, pairs.likelihoods(found.ranked))
         return pairs.examples(found.requests, joint, rows)
 
-    def _as_dataset(self, plain: Ints, examples: _Examples) -> Dataset:
-        """Its labels are lists only if some utterance's must be."""
+    def _as_dataset(
+        self, plain: Ints, examples: _Examples, lists: list[list[int]] | None = None
+    ) -> Dataset:
+        """Its labels are lists only if some utterance's must be, or the examples' are given."""
         dataset, names = self._dataset, self._dataset.names
         given = dataset.labels.take(plain)
         sets = given.sets()
         given = Labels.of_rows(names, (sets[number] for number in given.ids.tolist()))
-        given, found = on_one_table([given, Labels.single(names, examples.labels)])
+        found = Labels.of_rows(names, lists) if lists else Labels.single(names, examples.labels)
+        given, found = on_one_table([given, found])
         calls = dataset.calls.take(dataset.call_of_row[plain]).followed_by(examples.pieces)
         distinct, call_of_row = calls.distinct()
         weights = (
-            np.append(weights[plain], weights[examples.rows] * examples.posteriors)
+            np.append(weights[plain], weights[examples.rows] * examples.posteriors * examples.trust)
             for weights in (dataset.weights, dataset.test_weights)
         )
         return Dataset(
             distinct, call_of_row, given.with_ids(np.append(given.ids, found.ids)), *weights
         )
 
-    def _whole_is_better(self, sample: Ints, pieces: Pieces, by_requests: Bools) -> bool:
+    def _whole_is_better(self, sample: Ints, by_requests: Bools) -> bool:
         """A sign test on the same folds, which whole calls must win by over a standard error."""
         if len(sample) < FEWEST_TO_COMPARE:
-            # A request has one label, so requests cannot explain more labels than a call has.
-            labels = self._dataset.labels.take(sample).dense().sum(axis=1)
-            return bool((labels > np.bincount(pieces.rows)).any())
+            return False
         dataset = self._dataset.take(np.append(sample, self._some_plain))
         trainer, head = Trainer(dataset, self._options), prior_head(dataset.labels)
         folds = np.append(np.arange(len(sample)) % FOLDS, np.full(len(self._some_plain), -1))

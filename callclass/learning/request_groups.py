@@ -1,5 +1,6 @@
 """Group the requests in calls. The groups are labels, from which the finder learns in turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ from callclass.data.masking import masked
 from callclass.features.columns import group_sums
 from callclass.learning.call_rows import are_calls, sampled_calls
 from callclass.learning.finder_training import CallPieces, adapted
-from callclass.learning.group_names import NO_TOPIC
+from callclass.learning.group_names import NO_TOPIC, SMALL_TALK
 from callclass.learning.requests import Find, past_routine, requests_in
 from callclass.learning.routine import Routine
 from callclass.learning.scorers import fit_scorers
@@ -79,15 +80,15 @@ IF_DOUBTED = Tightness(0.25, 1)  # much of what a model doubts is junk
 
 
 @dataclass(frozen=True)
-class Spoken:
-    """The main request of each call in turn, and then the calls' other requests."""
+class Embedded:
+    """The main request of each call in turn, and then the other requests, ready to group."""
 
     requests: Calls
     rows: Ints  # the call that each is from
-    counts: Floats
+    counts: Floats  # how many calls each stands for
     vectors: Floats
     stems: Sparse  # tf-idf, of the words that may name a topic
-    has_words: Bools  # other than boilerplate and routine
+    has_words: Bools  # other than greetings, boilerplate and routine
 
 
 @dataclass(frozen=True)
@@ -96,36 +97,38 @@ class Grouper:
     encoder: "Encoder | None"
     seed: int
 
-    def hear(self, calls: Calls, counts: Floats, finder: RequestFinder) -> tuple[Spoken, Find]:
+    def find_requests(
+        self, calls: Calls, counts: Floats, finder: RequestFinder
+    ) -> tuple[Embedded, Find]:
         """The requests, and what finds them in other calls."""
         if not (sample := sampled_calls(calls, self.seed)):
             find = past_routine(finder, self.recipe, None)
-            return self._requests_found(calls, counts, find, None), find
+            return self._embedded(calls, counts, find, None), find
         routine = CallPieces.of(sample, finder, self.recipe).routine(finder)
         find = past_routine(finder, self.recipe, routine)
-        heard = self._requests_found(calls, counts, find, routine)
+        embedded = self._embedded(calls, counts, find, routine)
         for _ in range(ROUNDS):
-            groups = self.groups(heard, np.arange(len(heard.rows)), None, TO_TEACH)
+            groups = self.groups(embedded, np.arange(len(embedded.rows)), None, TO_TEACH)
             fitting = np.flatnonzero(groups[: len(calls)] >= 0)
             used, labels = renumbered(groups[fitting])
             if len(used) < 2:
                 break
-            scorer = self.classifier(heard.requests.take(fitting), labels)
+            scorer = self.classifier(embedded.requests.take(fitting), labels)
             reader, routine = adapted(CallReader(scorer, finder, False), sample, None)
             find = past_routine(reader.finder, self.recipe, routine, reader)
-            heard = self._requests_found(calls, counts, find, routine)
-        return heard, find
+            embedded = self._embedded(calls, counts, find, routine)
+        return embedded, find
 
     def groups(
-        self, heard: Spoken, chosen: Ints, count: int | None = None, least: Tightness = USUAL
+        self, embedded: Embedded, chosen: Ints, count: int | None = None, least: Tightness = USUAL
     ) -> Ints:
         """The group of each request. Those that are not chosen are NOWHERE."""
-        result, chosen = np.full(len(heard.rows), NOWHERE), chosen[heard.has_words[chosen]]
+        result, chosen = np.full(len(embedded.rows), NOWHERE), chosen[embedded.has_words[chosen]]
         if not len(chosen):
             return result
-        copies = _copies(heard.counts)[chosen]
-        vectors = heard.vectors[chosen.repeat(copies)]
-        weights = (np.sqrt(heard.counts[chosen]) / copies).repeat(copies)
+        copies = _copies(embedded.counts)[chosen]
+        vectors = embedded.vectors[chosen.repeat(copies)]
+        weights = (np.sqrt(embedded.counts[chosen]) / copies).repeat(copies)
         graph = neighbour_graph(vectors, min(NEIGHBOURS, 1 + len(vectors) // 20))
         groups = find_groups(vectors, graph, weights, count and min(count, len(chosen)), self.seed)
         firsts = np.cumsum(copies) - copies
@@ -134,7 +137,7 @@ class Grouper:
         likeness = np.einsum("ij,ij->i", vectors, unit_rows(sums[groups] - vectors))
         fits = likeness >= least.likeness
         if not (count or self.encoder):  # an encoder knows that different words mean the same
-            fits &= _share_words(heard.stems[chosen], groups, least.support)
+            fits &= _share_words(embedded.stems[chosen], groups, least.support)
         result[chosen] = np.where(fits | (copies > 1), groups, NOWHERE)
         return result
 
@@ -145,21 +148,21 @@ class Grouper:
         with silence():
             return fit_scorers(Trainer(dataset, options))[0]
 
-    def _requests_found(
+    def _embedded(
         self, calls: Calls, counts: Floats, find: Find, routine: Routine | None
-    ) -> Spoken:
+    ) -> Embedded:
         requests, rows = requests_in(calls, find, _main_then_others)
         order = np.argsort(places_in_groups(rows) > 0, kind="stable")
         requests, rows = requests.take(order), rows[order]
         counts, copies, is_piece = counts[rows], _copies(counts[rows]), are_calls(calls)[rows]
         tokens = _without_introductions(requests, self.recipe)
         tokens = without(tokens, is_boilerplate(tokens, counts))
-        is_filler = np.array([word in NO_TOPIC for word in tokens.words], np.bool_)[tokens.ids]
+        is_filler = _are(tokens, NO_TOPIC.__contains__)
         topics = without(tokens, is_filler)
         # In a conversation, most of a request's words only frame it. An utterance has few to spare.
         tokens = without(tokens, is_filler & is_piece[owners(tokens.offsets)])
-        is_word = np.array([word[0] not in "?[<{" for word in tokens.words], dtype=np.bool_)
-        has_words = run_lengths(without(tokens, ~is_word[tokens.ids]).offsets) > 0
+        says_nothing = _are(tokens, lambda word: word in SMALL_TALK or word[0] in "[<{")
+        has_words = run_lengths(without(tokens, says_nothing).offsets) > 0
         if routine:
             has_words &= ~is_piece | (routine.stock(TurnTerms.of(requests.words_of_texts())) <= 0.5)
         copied = tokens.take(np.arange(len(rows)).repeat(copies))
@@ -170,7 +173,7 @@ class Grouper:
         if self.encoder:
             vectors = with_encoder(vectors, self.encoder.encode(requests.readable()))
         stems = tf_idf(topics.renamed([word[:STEM_LETTERS] for word in topics.words]))
-        return Spoken(requests, rows, counts, vectors, stems, has_words)
+        return Embedded(requests, rows, counts, vectors, stems, has_words)
 
 
 def _share_words(stems: Sparse, groups: Ints, support: float) -> Bools:
@@ -195,11 +198,15 @@ def _without_introductions(requests: Calls, recipe: Recipe) -> Tokens:
         return _NAME if found.kind == "name" else stand_in(string, found)
 
     tokens = masked(recipe, requests, mask=mask)[0].tokens(recipe)
-    is_name = np.array([word == _NAME for word in tokens.words], dtype=np.bool_)[tokens.ids]
+    is_name = _are(tokens, _NAME.__eq__)
     names, is_dropped = np.flatnonzero(is_name), is_name.copy()
     starts = tokens.offsets[owners(tokens.offsets)[names]]
     is_dropped[np.maximum(names - np.arange(INTRODUCTION_WORDS + 1)[:, None], starts)] = True
     return without(tokens, is_dropped)
+
+
+def _are(tokens: Tokens, test: Callable[[str], bool]) -> Bools:
+    return np.fromiter(map(test, tokens.words), np.bool_)[tokens.ids]
 
 
 def _copies(counts: Floats) -> Ints:

@@ -18,7 +18,7 @@ from callclass.learning.call_rows import are_calls, sampled_calls
 from callclass.learning.distil import Student
 from callclass.learning.finder_training import adapted, finder_for
 from callclass.learning.label_names import with_names
-from callclass.learning.labelled_calls import Found, RequestLearner
+from callclass.learning.labelled_calls import RequestLearner, TrainingSet
 from callclass.learning.requests import (
     by_reader,
     main_requests,
@@ -39,11 +39,11 @@ Facts: TypeAlias = dict[str, Value]
 
 def find_examples(
     dataset: Dataset, options: TrainingOptions, junk: int | None = None, pool: Calls | None = None
-) -> Found:
+) -> TrainingSet:
     whole = np.flatnonzero(are_calls(dataset.calls)[dataset.call_of_row])
     finder = finder_for(dataset.calls, options.recipe, options.seed, pool)
     if not len(whole):
-        return Found(finder, dataset, whole)
+        return TrainingSet(finder, dataset, whole)
     return RequestLearner(dataset, whole, options, junk).learn(finder)
 
 
@@ -120,7 +120,7 @@ def _with_pool(dataset: Dataset, pool: Calls, options: TrainingOptions) -> Datas
 
 
 def _calibrated(
-    reader: CallReader, trainer: Trainer, found: Found, given: Dataset, junk: int | None
+    reader: CallReader, trainer: Trainer, found: TrainingSet, given: Dataset, junk: int | None
 ) -> tuple[CallReader, Facts]:
     """Where most rows are calls, on what it makes of some when it is fitted without them."""
     calls = np.flatnonzero(are_calls(given.calls)[given.call_of_row])

@@ -127,6 +127,17 @@ def test_small_talk_in_the_example_calls_makes_no_reason():
     assert max(said[text.lower()] for text in run("discover", stdin=calls).column("text")) < 3
 
 
+def test_transcripts_with_no_turns_or_punctuation_go_by_the_need():
+    rng, words = random.Random(0), [f"w{a}{b}" for a in "abcdefghijklmno" for b in "abcdefghijklm"]
+
+    def talk():
+        return " ".join(rng.choices(words, k=rng.randrange(40, 120)))
+
+    rows = [(label, f"{talk()} i need help {need} {talk()}") for label, need in made_up([60] * 3)]
+    found = run("discover", "-n", 3, "--table", "rows", stdin=table("label text", rows)).rows
+    assert matched(found) > 0.8
+
+
 def test_a_request_that_many_say_word_for_word_is_not_routine():
     needs = ["I need to pay my bill"] * 30 + ["I want to cancel the plan"] * 20
     talk = [f"well it rained for {n} days" for n in range(10, 60)]
