@@ -138,10 +138,11 @@ def test_a_model_of_calls_learns_that_labels_are_the_last_request():
 
 
 def test_a_fifth_of_the_labels_may_be_wrong():
-    chance, labels = random.Random(0), [call["reasons"][0] for call in CALLS_TO_LEARN]
-    codes = [chance.choice(labels) if chance.random() < 0.2 else label for label in labels]
-    noisy = share_right(callclass.train(CALLS_TO_LEARN, codes), CALLS_TO_TEST)
-    assert noisy > 0.62
+    labels, shares = [call["reasons"][0] for call in CALLS_TO_LEARN], []
+    for draw in map(random.Random, range(3)):  # which labels are wrong moves it by five points
+        codes = [draw.choice(labels) if draw.random() < 0.2 else label for label in labels]
+        shares.append(share_right(callclass.train(CALLS_TO_LEARN, codes), CALLS_TO_TEST))
+    assert np.mean(shares) > 0.62
 
 
 def test_calls_are_read_whole_where_only_the_agent_shows_the_reason():

@@ -10,7 +10,7 @@ from callclass.learning.call_rows import are_calls, sampled_calls
 from callclass.learning.routine import Routine
 from callclass.model.call_reader import CallReader
 from callclass.model.finder import Candidates, RequestFinder, Requests, confidence_columns
-from callclass.model.pieces import ALWAYS_CUT, Cutter, Pieces
+from callclass.model.pieces import ALWAYS_CUT, NEVER_CUT, Cutter, Pieces
 from callclass.model.reasons import reason_confidence
 from callclass.model.turn_features import TurnFeatures
 from callclass.text.recipe import Recipe
@@ -50,9 +50,13 @@ class CallPieces:
     def routine(self, finder: RequestFinder, confidence: Floats | None = None) -> Routine:
         """Of the caller's pieces, taking it that each call has one request."""
         found, rows = _parts_only(self.candidates(finder)), self.pieces.rows
-        raised = finder.find(found, confidence).any()
-        asked = raised / np.bincount(rows, raised).clip(1e-300)[rows]
-        return Routine.of(self.features.terms, rows, found.caller, asked)
+        # Each estimate shows better where the requests are, and so gives a better one.
+        for _ in range(ROUNDS):
+            raised = finder.find(found, confidence).any()
+            asked = raised / np.bincount(rows, raised).clip(1e-300)[rows]
+            routine = Routine.of(self.features.terms, rows, found.caller, asked)
+            found = self.candidates(finder, routine)
+        return routine
 
     def refitted(
         self,
@@ -116,6 +120,8 @@ def _cutter_for(calls: Calls) -> Cutter:
     lengths = lengths_of(calls.segments.readable())
     is_piece = ~is_call[calls.rows] | ((calls.turns > 0) & (lengths < ALWAYS_CUT))
     is_piece &= (calls.log_scores == 0) & (calls.speakers != AGENT)
+    if is_call.any() and not is_piece.any():
+        return Cutter(NEVER_CUT)
     return Cutter.fit(lengths if calls.is_plain and not is_call.any() else lengths[is_piece])
 
 

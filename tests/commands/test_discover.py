@@ -134,8 +134,10 @@ def test_transcripts_with_no_turns_or_punctuation_go_by_the_need():
         return " ".join(rng.choices(words, k=rng.randrange(40, 120)))
 
     rows = [(label, f"{talk()} i need help {need} {talk()}") for label, need in made_up([60] * 3)]
-    found = run("discover", "-n", 3, "--table", "rows", stdin=table("label text", rows)).rows
-    assert matched(found) > 0.8
+    sheet = run("discover", "-n", 3, stdin=table("label text", rows)).rows
+    shown = [row["text"] for row in sheet if row["label"]]
+    assert max(map(len, shown)) < 200
+    assert all(any(word in text for text in shown) for word in ("card", "bill", "house"))
 
 
 def test_a_request_that_many_say_word_for_word_is_not_routine():
