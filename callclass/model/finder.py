@@ -1,7 +1,7 @@
 """The request finder: for each piece of a call, the probability that it states a request.
 
 It has two logistic models of a turn, one for "is it a request?" and one for "is it the caller's?".
-Their defaults are a prior, which `learning/requests.py` and `learning/labelled_calls.py` improve.
+Their defaults are a prior, which `finder_training` and `labelled_calls` in `learning` improve.
 """
 
 from dataclasses import dataclass, field
