@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from typing import TypeAlias
 
 from callclass.core.errors import UsageError
+from callclass.core.process import do_without
 from callclass.text.porter import porter_stem
 
 Reducer: TypeAlias = Callable[[str], str]
@@ -49,6 +50,8 @@ def lemma_language(typed: str) -> str:
 def stemmer(language: str) -> Reducer:
     if stem_language(language) == "porter":
         return _cached(porter_stem)
+    for unused in "scipy.stats", "sklearn":  # nltk would spend two seconds loading them
+        do_without(unused)
     from nltk.stem import SnowballStemmer
 
     # A new one for each word, since the Arabic stemmer keeps state from the word before.
