@@ -1,11 +1,12 @@
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import stand_in
-from harness import CALLS, TEST, run
+from harness import CALLS, ROOT, TEST, run
 
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
@@ -18,6 +19,22 @@ for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def quick_path(tmp_path_factory):
+    """A PATH on which `callclass` starts at once, but hears no signal that the shell sends."""
+    folder = tmp_path_factory.mktemp("bin")
+    command = [sys.executable, ROOT / "tests/shell_launcher.py", folder]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=ROOT, **pipes) as server:
+        assert server.stdout.readline()
+        yield f"{folder}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture
+def quick_start(quick_path, monkeypatch):
+    monkeypatch.setenv("PATH", quick_path)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,6 @@ import doctest
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -28,17 +27,6 @@ RELEASED_GUIDES = {f"0.2.0/{section.split()[0]}": section for section in SECTION
 HARMLESS_NOTES = "with no label|cannot be checked"
 
 installs = pytest.mark.skipif(not IS_CI, reason="it installs packages; set CI=true")
-
-
-@pytest.fixture(scope="session")
-def quick_path(tmp_path_factory):
-    """A PATH on which `callclass` starts at once. The guides run it about 150 times."""
-    folder = tmp_path_factory.mktemp("bin")
-    command = [sys.executable, ROOT / "tests/shell_launcher.py", folder]
-    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen(command, cwd=ROOT, **pipes) as server:
-        assert server.stdout.readline()
-        yield f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
 def parts_of(guides):

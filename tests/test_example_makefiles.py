@@ -18,11 +18,12 @@ FIGURES = "figure-1", "figure-2", "figure-3", "confusion"
 FEWER = {LARGE: ["BAYES_ROUNDS=5", "ROUNDS=2", "FOLDS=2"], ONE: ["DRAWS=3"]}
 
 
-def make(name, *arguments, out="out", fails=False):
+def make(name, *arguments, out="out", fails=False, **environment):
     arguments = *FEWER[name], *arguments
     command = ["make", "-j2", "-f", EXAMPLES / name / "Makefile", f"OUT={out}", *arguments]
     # An outer make must not hand down its flags and variables. One test kills the process group.
-    done = attempt(command, env={**os.environ, "MAKEFLAGS": ""}, start_new_session=True)
+    environment = {**os.environ, "MAKEFLAGS": "", **environment}
+    done = attempt(command, env=environment, start_new_session=True)
     assert bool(done.status) == fails, done.err
     return done
 
@@ -45,10 +46,10 @@ def predicted(algorithm, training, test):
 
 
 @pytest.fixture(scope="module")
-def large(tmp_path_factory):
+def large(tmp_path_factory, quick_path):
     pytest.importorskip("matplotlib")
     out = tmp_path_factory.mktemp(LARGE)
-    make(LARGE, out=out)
+    make(LARGE, out=out, PATH=quick_path)
     return out
 
 
@@ -121,6 +122,7 @@ def test_only_the_training_text_is_clustered(one):
     assert (one / "fuzzy-medoids.euclidean.tsv").read_bytes() == alone.data
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_second_run_does_nothing(large, one):
     before = times(large), times(one)
     make(LARGE, out=large)
@@ -161,6 +163,7 @@ def test_recovery_after_make_is_killed_in_mid_write(large):
     assert read_rows(Path(goal[1])) == read_rows(large / "figure-1.tsv")
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_another_corpus_or_setting_reuses_nothing():
     def classes(*arguments):
         make(LARGE, "CORPUS=calls.tsv", *arguments, "out/figure-1.tsv")
@@ -175,6 +178,7 @@ def test_another_corpus_or_setting_reuses_nothing():
     assert classes(f"TEST={CALLS}") == 190 + 892
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_an_edited_stop_list_is_noticed():
     for word, kept in ("remote", "bill"), ("bill", "remote"):
         Path("stop.txt").write_text(f"the\n{word}\n")
@@ -183,6 +187,7 @@ def test_an_edited_stop_list_is_noticed():
         assert kept in terms and word not in terms
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_corpus_in_another_form_gives_the_same_table(large):
     name = "Jo's calls, 1.csv"
     with Path(name).open("w", encoding="utf-16", newline="") as file:
@@ -194,6 +199,7 @@ def test_a_corpus_in_another_form_gives_the_same_table(large):
     assert read_rows(Path("out/table-4.tsv")) == read_rows(large / "table-4.tsv")
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_mistakes_are_named_and_spare_the_results(one):
     before = times(one)
     assert "absent.tsv: not a file" in make(ONE, "CORPUS=absent.tsv", out=one, fails=True).err

@@ -55,6 +55,7 @@ def test_split_refuses_one_file_for_both():
     refusal("split", CALLS, "--train", "a", "--test", "./a", status=2)
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_compare_agrees_with_train_and_evaluate():
     best, other = run(
         "compare", CALLS, "--test", TEST, "-a", "subword", "-a", "maxent:ngrams=1,variance=2"

@@ -143,6 +143,7 @@ def test_a_threshold_is_assured_only_for_the_labels_that_it_was_found_on(model):
     assert run("predict", "-m", "fewer", stdin="my remote is dead").column("predicted") == ["kit"]
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_the_gate_maps_both_sides_and_results_name_their_model(model):
     retrain = f"'{ROOT}/bin/callclass-retrain' -f accuracy=0.85 -t 0.05 live '{TEST}' '{CALLS}'"
     shell(f"cp '{model}' live; {retrain} --label-map map.tsv; {retrain} --label-map=map.tsv")

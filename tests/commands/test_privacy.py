@@ -17,6 +17,8 @@ from callclass.text.private import private_strings
 from callclass.text.private_words import WORD_CLASSES
 from callclass.text.tokeniser import tokenise
 
+pytestmark = pytest.mark.usefixtures("quick_start")
+
 PAIRS = [
     ("4111 1111 1111 1234", "5500 0000 0000 9876"),
     ("(555) 010-4477", "(212) 993-1208"),

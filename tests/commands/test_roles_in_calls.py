@@ -132,6 +132,7 @@ def test_columns_do_not_depend_on_where_a_call_stands(model):
     assert run("predict", "-m", model, "--to", "tsv", stdin=records).column("quote") == [NEED, ""]
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_tagged_texts_pass_through_the_stages(model):
     calls = [f"Agent: {OFFER}\nCustomer: {NEED}", f"Agent: {OFFER}\ncustomer: {NEED}\nAgent: ok"]
     for call in calls:
@@ -153,6 +154,7 @@ def test_one_tagged_row_does_not_make_a_model_of_calls():
     assert callclass.load("model").predict(call).decision != "accept"
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_the_agent_is_neither_discovered_nor_quoted(model):
     texts = [row["text"] for row in read_rows(CALLS)[:60]]
     calls = [{"text": f"Agent: zebra offer\nCustomer: {text}"} for text in texts]

@@ -48,6 +48,7 @@ def fill(name, calls, *options):
     return rows
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_sheet_has_each_calls_request_and_trains(model, calls):
     rows = fill("sheet.jsonl", calls, "-n", 100, "-m", model)
     assert list(rows[0]) == ["call", "text", "guess", "similar_rows", "label"]
@@ -61,6 +62,7 @@ def test_a_sheet_has_each_calls_request_and_trains(model, calls):
     assert "was trained on about" in run("calibrate", "-m", "m", "joined.jsonl", status=1).err
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_random_sheets_labels_get_back_to_the_calls(model, calls):
     assert list(fill("sample.jsonl", calls, "-n", 150, "--random")[0]) == ["call", "text", "label"]
     shell(f"""callclass convert calls.jsonl --join sample.jsonl |

@@ -43,6 +43,7 @@ def of_calls(tmp_path_factory):
     return path
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_the_whole_job():
     folder = EXAMPLES / "whole-calls"
     shell(f"""callclass convert '{folder}/january' --join '{folder}/dispositions.csv' |
@@ -119,6 +120,7 @@ def test_labels_that_look_joined_get_a_note_and_brackets_alone_make_no_list():
     assert "--label-separator '#'" in done.err and done.metrics["classes"] == 4
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_every_command_takes_calls_with_lists(of_calls):
     Path("calls").write_text(jsonl(TRAINING))
     run("split", "calls", "--train", "a", "--test", "b")
@@ -259,6 +261,7 @@ def test_a_surer_hypothesis_weighs_more(model):
     [(PARTS, HEARD), ("--speaker caller", TRAINING[:80]), ("", TRAINING[:80])],
     ids=["hypotheses and context", "one speaker", "calls"],
 )
+@pytest.mark.usefixtures("quick_start")
 def test_the_stages_agree(options, calls):
     Path("calls").write_text(jsonl(calls))
     run("train", *options.split(), "calls", "-o", "direct")

@@ -17,7 +17,8 @@ ENV = {"PATH": f"{Path(CALLCLASS).parent}:{os.environ['PATH']}"}
 needs_flock = pytest.mark.skipif(not shutil.which("flock"), reason="flock(1) is not installed")
 
 
-def run(*command, env=ENV, **options):
+def run(*command, env=None, **options):
+    env = env or {"PATH": os.environ["PATH"]}
     return subprocess.run(
         command, env=env, capture_output=True, text=True, timeout=SECONDS_A_COMMAND, **options
     )

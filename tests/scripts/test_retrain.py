@@ -27,6 +27,7 @@ def live(here, trained):
     return Path(shutil.copy(trained, "live.model"))
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_the_first_model_has_only_floors_to_pass(here):
     for path in CALLS, TEST:
         rows = path.read_text().replace("label\t", "true reason\t")
@@ -40,6 +41,7 @@ def test_the_first_model_has_only_floors_to_pass(here):
     assert names(here) == ["-a model", "-calls.tsv", "-test.tsv", ".-a model.lock", "in"]
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_the_gate_reads_flags_as_train_does(here):
     for path in CALLS, TEST:
         rows = [line.split("\t") for line in path.read_text().splitlines()[1:]]
@@ -49,6 +51,7 @@ def test_the_gate_reads_flags_as_train_does(here):
     assert_quiet(run(RETRAIN, "-f", "accuracy=0.7", "live.model", TEST.name, *training))
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_worse_model_stays_out(live, trained):
     done = run(RETRAIN, "-f", "accuracy=0", live, TEST, *WEAK)
     assert done.returncode == 3
@@ -56,6 +59,7 @@ def test_a_worse_model_stays_out(live, trained):
     assert live.read_bytes() == trained.read_bytes()
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_model_within_the_tolerance_goes_live(live, trained):
     live.chmod(0o640)
     Path("link").symlink_to(live)
@@ -66,6 +70,7 @@ def test_a_model_within_the_tolerance_goes_live(live, trained):
     assert Path("live.model.previous").read_bytes() == trained.read_bytes()
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_failed_training_changes_nothing(live, trained):
     Path("empty.tsv").touch()
     done = run(RETRAIN, "-f", "accuracy=0", live, TEST, "empty.tsv")
@@ -73,6 +78,7 @@ def test_failed_training_changes_nothing(live, trained):
     assert live.read_bytes() == trained.read_bytes()
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_a_damaged_live_model_does_not_open_the_gate(live):
     live.write_text("damaged")
     done = run(RETRAIN, "-f", "accuracy=0", live, TEST, *WEAK)
@@ -106,6 +112,7 @@ def test_a_signal_leaves_no_child(live, trained, number, files):
     assert not Path(".live.model.work").exists()
 
 
+@pytest.mark.usefixtures("quick_start")
 def test_training_rows_may_come_from_stdin(here):
     command = RETRAIN, "-f", "accuracy=0.5", "new.model", TEST, "-"
     assert_quiet(run(*command, input=CALLS.read_text()))
