@@ -11,7 +11,7 @@ import numpy as np
 
 from callclass.clustering.medoids import pick_typical
 from callclass.clustering.neighbours import neighbour_graph
-from callclass.core.arrays import Floats, Ints, numbered, pick, renumbered
+from callclass.core.arrays import Bools, Floats, Ints, numbered, pick, renumbered
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.core.limits import ACCEPT
@@ -100,13 +100,17 @@ def discover(
     embedded, find = grouper.find_requests(sample.calls, sample.counts, finder)
     # The agent's stock questions show which answers are private.
     texts = hidden_quotes(embedded.requests.readable(), unmarked.take(sources[embedded.rows]))
-    chosen = _lacking(model, embedded) if model else np.arange(len(embedded.rows))
+    chosen, is_accepted = np.arange(len(texts)), np.zeros(len(texts), dtype=np.bool_)
+    if model:
+        chosen, is_accepted = _lacking(model, embedded)
     if count and count > len(chosen):
         note(f"there are only {counted(len(chosen), 'different text')} to make {count} reasons of")
     least = IF_DOUBTED if model or all_doubted else USUAL
     groups = grouper.groups(embedded, chosen, count, least)
     kept_names = _known_names(groups, embedded, grouper, earlier, model)
     groups, order = _largest_first(_joined_by_name(groups, kept_names), sample.counts)
+    # A call that joins no new reason needs none if the model accepts it.
+    chosen = chosen[(groups[chosen] != NOWHERE) | ~is_accepted[chosen]]
     members = [chosen[groups[chosen] == group] for group in range(NOWHERE, len(order))]
     random = np.random.default_rng(seed)
     said = [
@@ -153,8 +157,11 @@ def _sample(
     return sample
 
 
-def _lacking(model: Model, embedded: Embedded) -> Ints:
-    """A new reason is doubted throughout, though some of its calls pass for an old one."""
+def _lacking(model: Model, embedded: Embedded) -> tuple[Ints, Bools]:
+    """The requests whose reason the model may lack, and which of all it accepts.
+
+    A new reason is doubted throughout, though some of its calls pass for an old one.
+    """
     ranking, graph = model.rank(embedded.requests), neighbour_graph(embedded.vectors, NEIGHBOURS)
     terms = embedded.requests.terms(model.featuriser.recipe)
     vocabulary = model.featuriser.vocabulary
@@ -164,7 +171,7 @@ def _lacking(model: Model, embedded: Embedded) -> Ints:
     doubt = 1 - confidence * is_known
     for _ in range(DOUBT_HOPS):
         doubt = (doubt + graph @ doubt) / 2
-    return np.flatnonzero(doubt > LEAST_DOUBT)
+    return np.flatnonzero(doubt > LEAST_DOUBT), is_known & (ranking.confidence >= ACCEPT)
 
 
 def _known_names(
