@@ -326,6 +326,34 @@ def test_a_quote_hides_what_only_its_call_shows_to_be_private(tagged):
         assert not re.search("(?i)petrovna|march|737", shown.rpartition("</style>")[2])
 
 
+@pytest.mark.parametrize(
+    ("said", "quote", "shown"),
+    [
+        ("card 5500123498764321 and my bill", "4321 and my bill", "#### and my bill"),
+        (
+            "my bill please gwendolyn.fox@example.com",
+            "my bill please gwendolyn.fo",
+            "my bill please …@…",
+        ),
+        ("pay by five five oh one two", "pay by five five", "pay by ####"),
+        (
+            "pay the bill by 550 123 987 and that is all",
+            "pay the bill by 550 987 and that is all",
+            "pay the bill by ### ### and that is all",
+        ),
+        ("是737我要付账单", "是737我要付账单", "是###我要付账单"),
+        ("it is 737 and i owe 7 pounds", "i owe 7 pounds, a summary", "i owe 7 pounds, a summary"),
+    ],
+)
+def test_a_quote_hides_a_private_string_that_is_cut_or_has_no_space_round_it(said, quote, shown):
+    turns = [
+        {"speaker": "agent", "text": "The security code?"},
+        {"speaker": "caller", "text": said},
+    ]
+    answer = {"predicted": "pay", "confidence": 0.1, "decision": "reject", "quote": quote}
+    assert f">{shown}<" in run("report", stdin=json.dumps({"turns": turns, **answer})).out
+
+
 def test_the_terms_of_an_old_model_lose_their_long_numbers():
     assert hidden_terms(["7351", "pay 41111111"]) == ["7351", "pay ########"]
 
