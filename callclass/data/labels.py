@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
@@ -45,6 +44,7 @@ class Labels:
     classes: Ints
     shares: Floats
     is_multi_label: bool = False
+    is_soft: bool = False  # for some rows, however sure
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -72,10 +72,6 @@ class Labels:
     @property
     def set_count(self) -> int:
         return len(self.offsets) - 1
-
-    @cached_property
-    def is_soft(self) -> bool:
-        return bool((self.shares != 1).any())
 
     def with_ids(self, ids: Ints) -> "Labels":
         """Other rows, of the same sets."""
@@ -133,7 +129,7 @@ class Labels:
         places, offsets = take_runs(self.offsets, used)
         kept, classes = renumbered(self.classes[places])
         names, shares = pick(self.names, kept), self.shares[places]
-        return Labels(names, ids, offsets, classes, shares, self.is_multi_label)
+        return Labels(names, ids, offsets, classes, shares, self.is_multi_label, self.is_soft)
 
     def renamed(self, names: list[str], new_classes: Ints) -> "Labels":
         """With each class as one of these, or as the column for none of them."""
@@ -149,6 +145,7 @@ class Labels:
             np.append(self.classes, classes),
             np.append(self.shares, probabilities[rows, classes]),
             self.is_multi_label,
+            is_soft=True,
         )
 
     def hardened(self) -> "Labels":

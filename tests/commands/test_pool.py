@@ -99,3 +99,11 @@ def test_spoken_calls_beside_written_examples(train):
     assert "pool" not in said
     assert after["calibration_error"] <= 0.08
     assert after["accuracy"] >= before["accuracy"]
+
+
+def test_a_pool_whose_guesses_are_all_certain(train):
+    pool = [("", f"my bill is {word}") for word in ("wrong", "high", "late", "due")]
+    model, said = train([("a", "bill"), ("b", "remote")], pool)
+    assert "no word of the examples of 'b'" in said
+    rows = run("predict", "-m", model, stdin="text\nit is late\nremote\n").rows
+    assert [row["predicted"] for row in rows] == ["a", "b"]
