@@ -1,5 +1,6 @@
 """A block of calls: the one kind of input to training and prediction."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -16,6 +17,7 @@ from callclass.core.arrays import (
     offsets_of,
     owners,
     pick,
+    run_blocks,
     run_lengths,
     run_sums,
     take_runs,
@@ -142,6 +144,13 @@ class Calls:
         if self.is_plain:
             return Calls.of(self.segments.take(rows))
         return self.regrouped(*take_runs(self.offsets, rows), rows)
+
+    def blocks(self, costs: Ints | int, most: int) -> "Iterable[Calls]":
+        """Some rows at a time, whose costs add up to about `most`. There is always one block."""
+        offsets = offsets_of(np.full(len(self), costs))
+        if offsets[-1] <= most:
+            return [self]
+        return (self.take(np.arange(rows.start, rows.stop)) for rows in run_blocks(offsets, most))
 
     def regrouped(self, segments: Ints, offsets: Ints, rows: Ints) -> "Calls":
         """New rows of some of the segments, each with the context of one of these `rows`."""

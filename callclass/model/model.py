@@ -23,7 +23,7 @@ from callclass.data.values import LABEL_TYPES, Call, as_calls
 from callclass.features.featuriser import Featuriser
 from callclass.model.container import write_container
 from callclass.model.decisions import DECISIONS, REJECTED, Thresholds, as_printed
-from callclass.model.predictor import Predictor, Query, in_blocks
+from callclass.model.predictor import Predictor, Query
 from callclass.model.ranking import Ranking
 from callclass.model.sketch import Sketch
 from callclass.records.parts import Parts
@@ -149,7 +149,7 @@ class Model:
             return self.predictor.rank(calls, query)
         is_list = query.all_reasons or self.predictor.is_multi_label
         every = query if is_list else replace(query, top=len(self.names))
-        blocks = in_blocks(calls, every.top, _PLACES_AT_ONCE)
+        blocks = calls.blocks(every.top, _PLACES_AT_ONCE)
         rankings = (self.predictor.rank(block, every) for block in blocks)
         return Ranking.joined([ranking.among(query.among, query.top) for ranking in rankings])
 

@@ -13,9 +13,7 @@ from callclass.core.arrays import (
     Floats,
     Ints,
     lengths_of,
-    offsets_of,
     pick,
-    run_blocks,
     run_lengths,
 )
 from callclass.core.stored import Between
@@ -167,10 +165,7 @@ class Cutter:
 def blocks_to_cut(calls: Calls) -> Iterable[Calls]:
     """Some rows at a time, so that their pieces take little memory. There is always one."""
     sizes = run_lengths(calls.offsets) + _lengths_of_texts(calls) // _CHARACTERS_A_TURN
-    blocks = list(run_blocks(offsets_of(sizes), _TURNS_AT_ONCE))
-    if len(blocks) == 1:
-        return [calls]
-    return (calls.take(np.arange(block.start, block.stop)) for block in blocks)
+    return calls.blocks(sizes, _TURNS_AT_ONCE)
 
 
 def _lengths_of_texts(calls: Calls) -> Ints:

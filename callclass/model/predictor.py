@@ -1,7 +1,7 @@
 """What every layer of a model can do, and the `Scorer` that is at the bottom of every stack."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,7 @@ import numpy as np
 
 from callclass.classifiers.base import Classifier, Verdict
 from callclass.classifiers.parameters import Value
-from callclass.core.arrays import Bools, Floats, Ints, row_blocks
+from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -141,15 +141,8 @@ class Scorer(Predictor):
 
     def _verdicts(self, calls: Calls) -> Iterator[tuple[Verdict, Floats]]:
         """For each block of rows, with their shares of known words. There is always one."""
-        for part in in_blocks(calls, self.class_count, _SCORES_AT_ONCE):
+        for part in calls.blocks(self.class_count, _SCORES_AT_ONCE):
             with one_blas_thread() if self.classifier.uses_blas else nullcontext():
                 features = self.featuriser.transform(part)
                 verdict = self.classifier.verdict(features)
             yield verdict, features.known
-
-
-def in_blocks(calls: Calls, width: int, cells: int) -> Iterable[Calls]:
-    """So that a table of this width stays near so many cells. There is always one."""
-    if len(calls) * width <= cells:
-        return [calls]
-    return (calls.take(np.arange(b.start, b.stop)) for b in row_blocks(len(calls), width, cells))
