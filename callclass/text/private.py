@@ -75,7 +75,7 @@ def _near_cues(texts: Sequence[str], words: Tokens, rows: Ints) -> Ints:
     """The texts that have a cue, each with the next two of its call."""
     is_near = _lexicon().rows_with(CUES + NAME_CUES, words)
     # Words show neither an at sign nor a line break.
-    is_near |= ["@" in text or "＠" in text or not text.isprintable() for text in texts]
+    is_near |= np.array(["@" in t or "＠" in t or not t.isprintable() for t in texts], np.bool_)
     for _ in range(2):
         is_near[1:] |= is_near[:-1] & (rows[1:] == rows[:-1])
     return np.flatnonzero(is_near)
