@@ -72,10 +72,12 @@ def test_the_first_reason_of_a_call(name, accuracy, calibration_error):
 
 @pytest.mark.parametrize(("has_pool", "calibration_error"), [(False, 0.06), (True, 0.1)])
 def test_long_calls_from_short_examples(has_pool, calibration_error):
+    """Any call that is not in the pool is scored: on 330, chance alone gives an error near 0.06."""
     calls = corpus("long-banking")
     pool = ["--unlabelled", calls / "train.jsonl.gz"] * has_pool
     run("train", corpus("natcs-banking") / "examples.tsv", *pool, "-o", "m")
-    rows, known = run("predict", "-m", "m", calls / "test.jsonl.gz").rows, load("m").labels
+    files = [calls / f"{part}.jsonl.gz" for part in ["test", "train"][: 2 - has_pool]]
+    rows, known = run("predict", "-m", "m", *files).rows, load("m").labels
     kept = "".join(json.dumps(row) + "\n" for row in rows if row["label"] in known)
     metrics = run("evaluate", "--to", "tsv", stdin=kept).metrics
     assert metrics["accuracy"] >= 0.785 and metrics["calibration_error"] <= calibration_error

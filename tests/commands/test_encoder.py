@@ -113,8 +113,10 @@ def test_odd_texts_and_explanations(encoded):
 
 
 @needs_encoder
-def test_the_cached_copy_is_used_without_opening_a_socket(encoded):
-    guard = "import sys; sys.addaudithook(lambda e, _: e.startswith('socket.') and sys.exit(e))"
+def test_the_cached_copy_is_used_without_the_network(encoded):
+    """Workers have a pair of local sockets, which connect to nothing."""
+    is_network = "e.startswith('socket.') and e != 'socket.__new__'"
+    guard = f"import sys; sys.addaudithook(lambda e, _: {is_network} and sys.exit(e))"
     for arguments in ("predict", "-m", encoded), ("train", "--encoder", "minilm"):
         done = attempt(
             [sys.executable, "-c", f"{guard}; import callclass.__main__", *arguments, TEST]

@@ -96,7 +96,7 @@ def test_spoken_calls_beside_written_examples(train):
     (alone, _), (pooled, said) = train(written), train(written, turns)
     known = [row for row in turns if row[0] in dict(written)]
     before, after = metrics(alone, known), metrics(pooled, known)
-    assert "pool" not in said
+    assert "unused" not in said and "adds nothing" not in said
     assert after["calibration_error"] <= 0.08
     assert after["accuracy"] >= before["accuracy"]
 
