@@ -35,7 +35,7 @@ class CallReader(Predictor):
     # A turn after the main request may look like another, and only follow up on the first.
     later_share: Annotated[float, Between(0, 1)] = 0.9
     # The calibrations of the main reason, of each reason in a list, and of a whole list.
-    main: Platt = field(default_factory=Platt)
+    main: Platt = field(default_factory=lambda: Platt(0.8, 0.2))  # the finder is too sure
     each: Platt = field(default_factory=Platt)
     whole: Platt = field(default_factory=lambda: Platt(0.8, -0.3))  # some requests go unseen
 
