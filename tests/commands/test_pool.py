@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from harness import CALLS, TEST, corpus, read_rows, run, table
+from harness import CALLS, TEST, corpus, jsonl, read_rows, run, table
 
 from callclass.learning.guessing import Guesses
 
@@ -107,3 +107,10 @@ def test_a_pool_whose_guesses_are_all_certain(train):
     assert "no word of the examples of 'b'" in said
     rows = run("predict", "-m", model, stdin="text\nit is late\nremote\n").rows
     assert [row["predicted"] for row in rows] == ["a", "b"]
+
+
+def test_calls_without_a_single_turn_get_a_message(tmp_path):
+    calls = jsonl({"label": label, "turns": []} for label in "aab")
+    (tmp_path / "pool.jsonl").write_text(calls, "utf-8")
+    assert "every text is empty" in run("train", stdin=calls, status=1).err
+    assert run("train", CALLS, "--unlabelled", tmp_path / "pool.jsonl").data
