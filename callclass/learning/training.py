@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from callclass.classifiers.parameters import Value
-from callclass.core.arrays import Ints, row_blocks
+from callclass.core.arrays import Ints
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
 from callclass.core.limits import ACCEPT
@@ -102,8 +102,7 @@ def _out_of_scope(names: list[str], options: TrainingOptions) -> int | None:
 
 
 def _has_words(calls: Calls) -> bool:
-    blocks = (np.arange(block.start, block.stop) for block in row_blocks(len(calls), 1, 100))
-    return any(len(calls.take(rows).words().ids) for rows in blocks)
+    return any(len(block.words().ids) for block in calls.blocks(1, 100))
 
 
 def _as_list_of_reasons(dataset: Dataset, label_rows: Ints, options: TrainingOptions) -> Dataset:

@@ -4,12 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from callclass.classifiers.parameters import Settings, Value
-from callclass.classifiers.registry import (
-    ALGORITHMS,
-    DEFAULT_ALGORITHM,
-    configure,
-    implementation,
-)
+from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM, configure, implementation
 from callclass.records.parts import Parts
 from callclass.text.recipe import Recipe
 

@@ -7,15 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import (
-    Array,
-    Bools,
-    Floats,
-    Ints,
-    lengths_of,
-    pick,
-    run_lengths,
-)
+from callclass.core.arrays import Array, Bools, Floats, Ints, lengths_of, pick, run_lengths
 from callclass.core.stored import Between
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.text.recipe import Recipe

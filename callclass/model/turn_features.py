@@ -6,14 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import (
-    Array,
-    Bools,
-    Floats,
-    Ints,
-    run_lengths,
-    run_sums,
-)
+from callclass.core.arrays import Array, Bools, Floats, Ints, run_lengths, run_sums
 from callclass.core.hashing import KeyIndex, sequence_keys
 from callclass.core.stored import Between
 from callclass.features.bag_keys import word_keys

@@ -5,15 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from callclass.core.arrays import (
-    Array,
-    Floats,
-    Ints,
-    Keys,
-    Sparse,
-    owners,
-    run_lengths,
-)
+from callclass.core.arrays import Array, Floats, Ints, Keys, Sparse, owners, run_lengths
 from callclass.core.hashing import chain, sequence_keys
 from callclass.features.bag_keys import word_keys
 from callclass.text.terms import END, START, edged_pairs

@@ -9,23 +9,10 @@ from typing import Any
 
 from callclass.records.batch import BadRow, Batch, Parser, chosen
 from callclass.records.blocks import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
-from callclass.records.fields import (
-    ColumnError,
-    Field,
-    column_key,
-    note_lacking,
-    readable,
-    unmet,
-)
+from callclass.records.fields import ColumnError, Field, column_key, note_lacking, readable, unmet
 from callclass.records.json_batch import JsonBatch, looks_into_turns
 from callclass.records.json_objects import Record, split_objects, whole_objects
-from callclass.records.json_paths import (
-    MISSING,
-    candidates,
-    field_values,
-    is_path,
-    paths_of,
-)
+from callclass.records.json_paths import MISSING, candidates, field_values, is_path, paths_of
 from callclass.records.json_text import members
 from callclass.records.shapes import convert_advice, shape_of_object
 

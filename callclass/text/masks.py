@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeAlias
 
-from callclass.core.arrays import (
-    numbered,
-    pick,
-)
+from callclass.core.arrays import numbered, pick
 from callclass.text.digits import DIGIT, SPOKEN_STAND_IN, zeros
 from callclass.text.private import ALPHABETIC, private_strings
 from callclass.text.private_numbers import Found

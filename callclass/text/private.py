@@ -9,15 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from callclass.core.arrays import (
-    Bools,
-    Ints,
-    lengths_of,
-    offsets_of,
-    owners,
-    pick,
-    run_blocks,
-)
+from callclass.core.arrays import Bools, Ints, lengths_of, offsets_of, owners, pick, run_blocks
 from callclass.core.parallel import in_processes
 from callclass.text.private_names import NAME_CUES, NameFinder
 from callclass.text.private_numbers import CUES, FINDERS, Found, Kind
