@@ -100,7 +100,8 @@ def discover(
     embedded, find = grouper.find_requests(sample.calls, sample.counts, finder)
     # The agent's stock questions show which answers are private.
     texts = hidden_quotes(embedded.requests.readable(), unmarked.take(sources[embedded.rows]))
-    chosen, is_accepted = np.arange(len(texts)), np.zeros(len(texts), dtype=np.bool_)
+    chosen: Ints = np.arange(len(texts))
+    is_accepted: Bools = np.zeros(len(texts), dtype=np.bool_)
     if model:
         chosen, is_accepted = _lacking(model, embedded)
     if count and count > len(chosen):

@@ -107,7 +107,9 @@ def _has_words(calls: Calls) -> bool:
 
 def _as_list_of_reasons(dataset: Dataset, label_rows: Ints, options: TrainingOptions) -> Dataset:
     """With no rows, so that only the labels' names are learnt."""
-    if not options.learns_names(dataset.labels) or label_rows.max() > 1:
+    if label_rows.max() > 1 or dataset.labels.is_multi_label:
+        raise CallclassError("every text is empty; is the text in another column?")
+    if not options.learns_names(dataset.labels):
         raise CallclassError(
             "every text is empty; only subword can learn from a list of reasons, by their names"
         )
