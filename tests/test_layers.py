@@ -138,7 +138,7 @@ def test_preprocess_loads_no_scipy(options):
     assert "numpy" in loaded and not loaded & {"scipy", "nltk", "pyarrow"}
 
 
-def test_the_default_model_predicts_without_scipy():
+def test_predict_loads_only_what_it_uses():
     loaded = libraries_loaded_by(CALLCLASS, "predict", "-m", KEPT / "3-subword.model", SEEDS)
-    assert "numpy" in loaded and not loaded & {"scipy", "nltk", "pyarrow"}
-    assert "secrets" not in loaded  # which numpy.random, also slow to import, would bring
+    assert "scipy" in loaded and not loaded & {"nltk", "pyarrow", "simplemma", "tqdm"}
+    assert "unittest" not in loaded  # which scipy would bring, by way of numpy.testing

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Self
 
@@ -14,6 +13,7 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.registry import implementation
 from callclass.core import feedback
 from callclass.core.arrays import Floats, Ints, row_blocks
+from callclass.core.frozen import frozen
 from callclass.core.softmax import softmax_in_place
 from callclass.core.stored import Between, SharesWithFirst, require
 from callclass.core.storing import arrays_of
@@ -27,13 +27,13 @@ LOWEST_WEIGHT = 1e-30
 MOST_BYTES = 500_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     classifier: Classifier
     weight: Annotated[float, Between(-1e3, 1e3)]  # ln(1 / beta)
 
 
-@dataclass(frozen=True)
+@frozen
 class AdaBoost(Classifier):
     members: Annotated[tuple[Member, ...], SharesWithFirst]
     hard: bool

@@ -1,6 +1,5 @@
 """Look an utterance up by its bag of stems, and fall back on naive Bayes."""
 
-from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from callclass.classifiers.base import Classifier, Examples, Verdict
 from callclass.classifiers.naive_bayes import NaiveBayes
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Floats, Keys, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.softmax import softmax_in_place
 from callclass.core.stored import Between, Shape, require
 from callclass.features.views import BagView, Features
@@ -19,7 +19,7 @@ EMPTY_BAG = 0
 WINNING_MARGIN = 1e-4
 
 
-@dataclass(frozen=True)
+@frozen
 class BagMatch(Classifier):
     bags: Annotated[Keys, Shape("bags")]  # ascending
     calls: Annotated[Sparse, Shape("bags", "classes"), Between(0, 1e20)]

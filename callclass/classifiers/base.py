@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from callclass.classifiers.parameters import Settings
 from callclass.classifiers.registry import class_named
 from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.softmax import ABSENT, sigmoid_loss, softmax_loss_in_place
 from callclass.features.views import Features, View
 from callclass.text.variants import Variants
@@ -17,7 +18,7 @@ from callclass.text.variants import Variants
 LIST_MARGIN_SHARE = 0.2  # of a margin, for the labels that a row lacks
 
 
-@dataclass(frozen=True)
+@frozen
 class Examples:
     """Training rows, in no useful order.
 
@@ -82,7 +83,7 @@ class Examples:
         return replace(self, features=features, labels=self.labels[rows], weights=weights[rows])
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     """A batch's scores, with what else the classifier knows about each row."""
 

@@ -1,7 +1,7 @@
 """Minibatches of the default view, cut down to the columns that each one uses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import TypeVar, cast
@@ -10,6 +10,7 @@ import numpy as np
 
 from callclass.classifiers.base import Examples
 from callclass.core.arrays import Floats, Ints, Sparse, take_runs
+from callclass.core.frozen import frozen
 from callclass.core.sparse_rows import SparseRows
 from callclass.features.subwords import SubwordRows, SubwordView
 
@@ -43,7 +44,7 @@ class Narrowed:
         self.rows.data *= 256 / (256 - hidden)
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     phrases: Narrowed
     words: Narrowed  # of its group's words
@@ -51,7 +52,7 @@ class Batch:
     weights: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     """Batches that follow each other."""
 

@@ -5,7 +5,7 @@ nearest training rows. The weights are chosen on held-out rows.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Self
 
@@ -16,6 +16,7 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.subword import SubwordMaxEnt
 from callclass.classifiers.vector_scorers import Neighbours, VectorMaxEnt
 from callclass.core.arrays import Floats
+from callclass.core.frozen import frozen
 from callclass.core.parallel import in_threads
 from callclass.core.softmax import softmax_loss_in_place
 from callclass.core.stored import Shape, require
@@ -27,7 +28,7 @@ LIST_MIX = np.array([0.5, 0.5], dtype=np.float32)
 PULL = 2.0  # regularisation towards the usual mix, in rows' worth of log loss
 
 
-@dataclass(frozen=True)
+@frozen
 class Blend(Classifier):
     needs_tuning = takes_lists = learns_names = uses_blas = True
 

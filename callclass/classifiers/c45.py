@@ -1,7 +1,6 @@
 """Quinlan's C4.5 on term values."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -14,6 +13,7 @@ from callclass.classifiers.parameters import Settings
 from callclass.classifiers.tree import LEAF, Router, Tree
 from callclass.classifiers.tree_growth import grow
 from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, Shape, Size, require
 from callclass.features.views import Features
 
@@ -21,7 +21,7 @@ from callclass.features.views import Features
 SMOOTHING = 0.5
 
 
-@dataclass(frozen=True)
+@frozen
 class C45(Classifier):
     term_count: Annotated[int, Size("terms")]
     tree: Tree

@@ -1,6 +1,5 @@
 """The scorer that the linear algorithms share, and the trivial one of them."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Self, cast
 
 import numpy as np
@@ -8,12 +7,13 @@ import numpy as np
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Floats
+from callclass.core.frozen import frozen
 from callclass.core.stored import Shape
 from callclass.features.views import CountView, Features, View
 from callclass.text.variants import Variants
 
 
-@dataclass(frozen=True)
+@frozen
 class Linear(Classifier):
     """scores = counts @ weights + bias. An algorithm supplies `fit`."""
 

@@ -1,6 +1,5 @@
 """Multinomial naive Bayes with additive smoothing and an unsmoothed prior."""
 
-from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.linear import Linear
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, Shape, require
 from callclass.features.columns import class_sums, without_unused_columns
 from callclass.features.views import Features
@@ -37,7 +37,7 @@ class NaiveBayes(Linear):
         return cls(weights, examples.log_prior())
 
 
-@dataclass(frozen=True)
+@frozen
 class PackedBayes(Classifier):
     """Naive Bayes in a byte for each (term, class) pair seen, so that hundreds fit in a model.
 

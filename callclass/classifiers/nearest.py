@@ -1,6 +1,5 @@
 """Nearest neighbour: a class scores as well as its most similar training row."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.parameters import Settings
 from callclass.core.arrays import Array, Floats, Ints, Sparse, owners, row_blocks
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, Shape, Size, require
 from callclass.features.columns import equal_rows, without_unused_columns
 from callclass.features.views import Features
@@ -21,7 +21,7 @@ QUERY_ROWS, _MOST_CELLS = 2048, 1 << 25
 _WIDE = 16  # columns, from which `reduceat` is slower than a loop
 
 
-@dataclass(frozen=True)
+@frozen
 class Nearest(Classifier):
     class_count: Annotated[int, Size("classes")]
     prototypes: Annotated[Sparse, Shape("terms", "prototypes")]

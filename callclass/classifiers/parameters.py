@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from callclass.core.errors import UsageError
+from callclass.core.frozen import frozen
 
 Value: TypeAlias = int | float | str
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     """The default gives the type; a number lies in [low, high]."""
 
@@ -38,7 +38,7 @@ class Parameter:
         return number
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     """An algorithm with a checked value for each parameter, and its base's if it has one."""
 

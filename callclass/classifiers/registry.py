@@ -1,18 +1,18 @@
 """The table of algorithms and their parameters. It imports no numpy, so help stays quick."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 from callclass.classifiers.parameters import Parameter, Settings, Value
 from callclass.core.errors import UsageError
+from callclass.core.frozen import frozen
 
 DEFAULT_ALGORITHM, ENCODER_ALGORITHM = "subword", "blend"
 _BOOSTED_BAYES = "naive_bayes.PackedBayes"
 
 
-@dataclass(frozen=True)
+@frozen
 class Algorithm:
     name: str
     implementation: str  # module.Class in this package

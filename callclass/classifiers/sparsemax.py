@@ -10,7 +10,6 @@ For lists of labels each class is a binary problem, and sparsemax is a clip to [
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +17,7 @@ import numpy as np
 from callclass.classifiers.base import Examples
 from callclass.core.arrays import Floats, Ints, Sparse
 from callclass.core.feedback import track
+from callclass.core.frozen import frozen
 from callclass.features.columns import membership
 from callclass.features.subwords import SubwordView
 
@@ -34,7 +34,7 @@ _HEAVIEST = 1000  # usual rows. A heavier one would be fitted no closer, and wou
 _TINY = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class _Design:
     """Rows and their features' prior variances. Words are never multiplied out into letters."""
 

@@ -3,7 +3,6 @@
 A small file is solved to its optimum. A larger one gets maximum entropy by minibatch Adagrad.
 """
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Self, cast
 
 import numpy as np
@@ -14,10 +13,10 @@ from callclass.classifiers.weight_tables import (
     Table,
     combined,
     dense,
-    product,
     round_table_in_place,
 )
 from callclass.core.arrays import Floats
+from callclass.core.frozen import frozen
 from callclass.core.softmax import ABSENT
 from callclass.core.stored import Shape
 from callclass.features.subwords import MOST_DENSE_CLASSES, SubwordView
@@ -27,7 +26,7 @@ from callclass.text.variants import Variants
 MOST_SMALL_ROWS, MOST_SMALL_TERMS = 1000, 20_000  # beyond these, Adagrad is much quicker
 
 
-@dataclass(frozen=True)
+@frozen
 class SubwordMaxEnt(Classifier):
     takes_lists = learns_names = reads_blocks = is_linear = True
 
@@ -39,12 +38,12 @@ class SubwordMaxEnt(Classifier):
 
     def scores(self, features: Features) -> Floats:
         rows = features[SubwordView]
-        scores = dense(product(rows.phrases, self.weights))
+        scores = dense(rows.phrases @ self.weights)
         scores += self.bias
-        scores += dense(product(rows.words, self.word_weights))
+        scores += dense(rows.words @ self.word_weights)
         if rows.new:
             words, letters = rows.new
-            scores += dense(product(words, product(letters, self.letter_weights)))
+            scores += dense(words @ (letters @ self.letter_weights))
         return scores
 
     def variant_scores(self, view: View[Any], variants: Variants, blank: Floats) -> Floats:
@@ -55,7 +54,7 @@ class SubwordMaxEnt(Classifier):
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings, seed: int) -> Self:
-        # Prediction does without these, and so without scipy.
+        # Prediction does without these.
         from callclass.classifiers.adagrad import fit_adagrad
         from callclass.classifiers.sparsemax import fit_sparsemax
 

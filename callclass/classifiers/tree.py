@@ -5,19 +5,19 @@ passes the test and goes to the node's `above` child. Any other row goes on to t
 run of tests that ends in a leaf is a chain, and a row leaves it at the first test that it passes.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, Sparse, owners, ranges
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, Shape, require
 
 LEAF = -1
 
 
-@dataclass(frozen=True)
+@frozen
 class Tree:
     terms: Annotated[Ints, Shape("nodes"), Between(LEAF, "terms")]  # what each node tests, or LEAF
     thresholds: Annotated[Floats, Shape("nodes"), Between(0, 1e12)]

@@ -1,7 +1,6 @@
 """Two ways to score classes from an encoder's unit vectors."""
 
 from collections import deque
-from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import numpy as np
 from callclass.classifiers import lbfgs
 from callclass.classifiers.base import Examples
 from callclass.core.arrays import Floats, Ints, places_in_groups, row_blocks, unit_rows
+from callclass.core.frozen import frozen
 from callclass.core.parallel import in_threads
 from callclass.core.stored import Between, Shape, require
 from callclass.features.columns import group_sums
@@ -22,7 +22,7 @@ SCALE = 20.0  # from cosines to scores
 _SAMPLE_ROWS = 4000  # enough to estimate a covariance
 
 
-@dataclass(frozen=True)
+@frozen
 class VectorMaxEnt:
     """Maximum entropy, after whitening by the within-class covariance."""
 
@@ -55,7 +55,7 @@ class VectorMaxEnt:
         return weights, self.bias_input * self.weights[-1] - self.centre @ weights
 
 
-@dataclass(frozen=True)
+@frozen
 class _Loss:
     inputs: Floats
     examples: Examples
@@ -72,7 +72,7 @@ class _Loss:
         return np.ones_like(point)  # whitening has evened it out
 
 
-@dataclass(frozen=True)
+@frozen
 class Neighbours:
     """A soft maximum of the cosines to each class's training rows, in their main directions."""
 

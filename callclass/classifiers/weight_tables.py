@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from callclass.core.arrays import Floats, Sparse, filter_runs, row_blocks
 from callclass.core.rounding import round_in_place
@@ -11,10 +12,6 @@ from callclass.core.sparse_rows import SparseRows
 
 Table: TypeAlias = Floats | Sparse
 MOST_SPARSE = 3 << 20  # weights in one sparse table
-
-
-def product(rows: SparseRows, table: Table) -> Table:
-    return rows @ table if isinstance(table, np.ndarray) else rows.tocsr() @ table
 
 
 def dense(table: Table) -> Floats:
@@ -34,8 +31,6 @@ def stacked(parts: Sequence[Table]) -> Table:
     """Each below the last. It is dense if they all are."""
     if len(arrays := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
         return np.vstack(arrays)
-    from scipy.sparse import csr_array, vstack
-
     return csr_array(vstack([csr_array(part) for part in parts], format="csr"))
 
 

@@ -1,6 +1,5 @@
 """Balanced Winnow: positive weights for each class, multiplied up or down after a mistake."""
 
-from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from callclass.classifiers.base import Classifier, Examples
 from callclass.classifiers.parameters import Settings
 from callclass.core import feedback
 from callclass.core.arrays import Floats, Ints, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, Shape
 from callclass.features.columns import with_ones
 from callclass.features.views import Features
@@ -23,7 +23,7 @@ MOST_CALLS_PER_ROW = 10
 MOST_CALLS = 100_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Winnow(Classifier):
     """A class's probability is its share of the totals `terms @ weights + bias`."""
 

@@ -1,7 +1,7 @@
 """Read a whole input of calls: to train on, as a pool, or to describe."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,6 +13,7 @@ from callclass.cli.pipe.reading import Piped, call_fields, read_named_parts
 from callclass.cli.pipe.staged import STAGES, Stage, at_one_stage
 from callclass.core.arrays import Floats, Ints
 from callclass.core.errors import CallclassError
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.features.featuriser import VIEWS
@@ -39,7 +40,7 @@ _SHEET_FIELDS = [
 ]
 
 
-@dataclass(frozen=True)
+@frozen
 class CallInput(Piped):
     """A whole input of calls, with any labels."""
 

@@ -4,14 +4,13 @@ Two terms are neighbours if each is closer to the other than to the average term
 clique of neighbours, grown from a generator that lies as far as possible from earlier poles.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, row_blocks
+from callclass.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Poles:
     """Each pole's members in the order they joined, so its generator is first. They may overlap."""
 

@@ -4,12 +4,11 @@ Each round scores the rows against class centres, corrects the class sizes, and 
 neighbouring rows pull each other into agreement. The next round takes its centres from that.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from callclass.clustering.neighbours import neighbour_graph
 from callclass.core.arrays import Floats, Ints, Sparse, unit_rows
+from callclass.core.frozen import frozen
 from callclass.core.softmax import softmax_in_place
 from callclass.data.labels import UNLABELLED
 from callclass.features.columns import group_sums
@@ -32,7 +31,7 @@ SINKHORN_STEPS = 12
 CALIBRATION_POWER, POWER_BY_LEVELLING = 1.05, 0.15
 
 
-@dataclass(frozen=True)
+@frozen
 class Neighbourhood:
     """Rows with their graph, which takes most of the time and needs no labels."""
 
@@ -102,7 +101,7 @@ def sharpened(beliefs: Floats, power: float) -> Floats:
     return raised
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sizes:
     """Class sizes in calls: the labelled ones, and each class's share of the pool."""
 

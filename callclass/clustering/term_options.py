@@ -1,11 +1,11 @@
 """What `cluster-terms` is told. It imports no numpy, so help stays quick."""
 
-from dataclasses import dataclass
+from callclass.core.frozen import frozen
 
 MOST_TERMS = 20_000
 
 
-@dataclass(frozen=True)
+@frozen
 class ClusterOptions:
     """The defaults did best on validation data; docs/papers.md says how to compare them."""
 

@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callclass.core.coded import Coded
+from callclass.core.process import defer_numpy_tools
+
+defer_numpy_tools()  # before any other file imports scipy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

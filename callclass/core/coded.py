@@ -3,12 +3,13 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from callclass.core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Coded(Sequence[str]):
     values: list[str]
     codes: Any  # a numpy array: for each row, an index of `values`

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from importlib import import_module, util
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from threading import Thread
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import TypeVar
 
 Answer = TypeVar("Answer")
@@ -44,15 +44,16 @@ def do_without(module: str) -> None:
 
 
 def defer_numpy_tools() -> None:
-    """In a command, load them only if they are used. They take half the time of scipy's import."""
+    """In a command, load them only if they are used. They would double scipy's import time."""
     import numpy as np
 
-    for tool in ("f2py", "polynomial", "testing") if _owns_process else ():
-        name = f"numpy.{tool}"
-        if name not in sys.modules and (spec := util.find_spec(name)) and spec.loader:
-            spec.loader = util.LazyLoader(spec.loader)
-            sys.modules[name] = vars(np)[tool] = util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules[name])
+    def stand_in(name: str) -> ModuleType:
+        module = ModuleType(name)
+        vars(module)["__getattr__"] = lambda attribute: getattr(import_module(name), attribute)
+        return module
+
+    for tool in ("ctypeslib", "f2py", "ma", "polynomial", "testing") if _owns_process else ():
+        vars(np).setdefault(tool, stand_in(f"numpy.{tool}"))
 
 
 @contextmanager

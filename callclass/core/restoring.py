@@ -3,7 +3,7 @@
 import inspect
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import field, is_dataclass
 from types import NoneType
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from callclass.core.arrays import Array, Floats, Ints, Keys, Sparse
 from callclass.core.field_types import SCALARS, SINGLE_ARRAYS, FieldType, field_types, side_for
+from callclass.core.frozen import frozen
 from callclass.core.stored import (
     Between,
     DamageError,
@@ -29,7 +30,7 @@ _MAX_FLOAT, _MAX_SPARSE, _MAX_INT = 1e12, 1e20, 2**62
 _MAX_DEPTH = 32
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored:
     """The arrays under a prefix. Every method raises DamageError rather than give a bad value."""
 

@@ -1,18 +1,19 @@
-"""Sparse rows on numpy alone: to import scipy takes longer than to label ten thousand lines."""
+"""Sparse rows as they are built. To make a scipy array takes longer than most steps on a line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from callclass.core.arrays import Floats, Ints, Sparse, filter_runs, ranges, row_blocks, run_lengths
+from callclass.core.arrays import Floats, Ints, Sparse, filter_runs, ranges, run_lengths
+from callclass.core.frozen import frozen
 
-_WEIGHTS_IN_CACHE = 1 << 16
+Table = TypeVar("Table", Floats, Sparse)
 
 
-@dataclass(frozen=True)
+@frozen
 class SparseRows:
-    """A matrix in CSR form, with scipy's names. It does what prediction needs; `tocsr` the rest."""
+    """A matrix in CSR form, with scipy's names. `tocsr` gives the rest of scipy's methods."""
 
     data: Floats
     indices: Ints
@@ -61,25 +62,10 @@ class SparseRows:
     def __getitem__(self, rows: Ints | slice) -> "SparseRows":
         return SparseRows.of(self.tocsr()[rows])
 
-    def __matmul__(self, table: Floats) -> Floats:
+    def __matmul__(self, table: Table) -> Table:
         """A row's entries are added in order, so its sums do not depend on the other rows."""
-        lengths = run_lengths(self.indptr)
-        counts = np.bincount(lengths, minlength=1)
-        # Rows of one length make a rectangle, which needs no loop. Small integers sort soonest.
-        order = lengths.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
-        starts, ends = self.indptr.take(order), counts.cumsum()
-        sums = np.empty((len(order), table.shape[1]), np.result_type(self.data, table))
-        sums[: ends[0]] = 0
-        for length in (counts[1:].nonzero()[0] + 1).tolist():
-            rows = slice(ends[length - 1], ends[length])
-            entries = starts[rows] + np.arange(length)[:, None]
-            values, columns = self.data.take(entries), self.indices.take(entries)
-            for block in row_blocks(counts[length], length * table.shape[1], _WEIGHTS_IN_CACHE):
-                weights = table.take(columns[:, block], axis=0)
-                np.einsum("er,erc->rc", values[:, block], weights, out=sums[rows][block])
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return sums.take(places, axis=0)
+        sums: Table = self.tocsr() @ table
+        return sums
 
     def summed(self) -> "SparseRows":
         """With each row's columns in ascending order, and one entry for each. It shares nothing."""

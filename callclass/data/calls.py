@@ -1,7 +1,7 @@
 """A block of calls: the one kind of input to training and prediction."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -22,6 +22,7 @@ from callclass.core.arrays import (
     run_sums,
     take_runs,
 )
+from callclass.core.frozen import frozen
 from callclass.core.hashing import distinct, scrambled, sequence_keys
 from callclass.data.texts import Texts
 from callclass.text.recipe import Recipe
@@ -33,7 +34,7 @@ from callclass.text.tokens import Tokens
 AGENT, CALLER, UNNAMED = range(3)
 
 
-@dataclass(frozen=True)
+@frozen
 class Calls:
     """Rows of segments: a call's turns, a recogniser's hypotheses, or just one text.
 

@@ -1,12 +1,13 @@
 """Labelled calls, ready to train on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, pick, renumbered
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed, note
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.data.copies import original_rows
 from callclass.data.labels import Labels
@@ -15,7 +16,7 @@ from callclass.data.splits import held_out_folds
 _HEAVIEST = 1e9
 
 
-@dataclass(frozen=True)
+@frozen
 class Dataset:
     """Rows that say the same share one of `calls`."""
 

@@ -1,7 +1,7 @@
 """Rows' labels, whether single, several or soft."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, pairwise
 
 import numpy as np
@@ -23,13 +23,14 @@ from callclass.core.arrays import (
 )
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
+from callclass.core.frozen import frozen
 from callclass.records.label_cells import list_cell
 from callclass.text.tokeniser import folded
 
 UNLABELLED = -1
 
 
-@dataclass(frozen=True)
+@frozen
 class Labels:
     """A sparse matrix of rows by classes, in which equal rows are stored once, as a label set.
 

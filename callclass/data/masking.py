@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import starmap
 from typing import TypeAlias
 
 import numpy as np
 
 from callclass.core.arrays import Ints, owners, pick
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.data.texts import with_changes
 from callclass.text.masks import Mask, replaced, stand_in
@@ -37,7 +38,7 @@ def with_masks(recipe: Recipe, blocks: Sequence[Calls], changes: list[Changes]) 
     return [_reworded(*pair, recipe) for pair in zip(blocks, changes, strict=True)]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Search:
     texts: list[str]  # row by row: its contexts, then its segments
     offsets: Ints  # where each row's texts start

@@ -1,13 +1,12 @@
 """The first paper's check for inconsistent labels: one bag of words under several."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from callclass.core.arrays import Bools, Ints, Keys, best_in_groups
+from callclass.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class BagLabels:
     """How often each bag has each label. An entry is one such pair."""
 

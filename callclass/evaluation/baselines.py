@@ -1,12 +1,12 @@
 """Which earlier periods a period is compared with."""
 
 from calendar import SATURDAY
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import fdtrc
 
 from callclass.core.arrays import Floats, Ints
+from callclass.core.frozen import frozen
 from callclass.evaluation.traffic import Traffic
 
 USUAL_PERIODS = 12  # so that a change that lasts becomes the usual
@@ -15,7 +15,7 @@ _WEEK = 7
 _PATTERN_RISK = 0.05  # of seeing a weekly pattern where there is none
 
 
-@dataclass(frozen=True)
+@frozen
 class Baseline:
     """Places of finished periods, in order. An unfinished period is compared with none."""
 

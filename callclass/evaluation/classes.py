@@ -1,14 +1,13 @@
 """Scores by class, and which classes are taken for which."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, pick
+from callclass.core.frozen import frozen
 from callclass.evaluation.outcomes import Metrics, Outcomes, Result, common_entries, share, shares
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassScores:
     """Every class that is a gold label or a prediction, the commonest first. Undefined is 0."""
 

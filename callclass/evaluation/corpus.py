@@ -1,11 +1,11 @@
 """Tables about a corpus."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from callclass.core.arrays import Ints, Keys, look_up, owners, pick, positions_of, run_blocks
+from callclass.core.frozen import frozen
 from callclass.core.hashing import distinct, sequence_keys
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -24,7 +24,7 @@ _NGRAM_NAMES = ("unigram", "bigram", "trigram")
 _TOKENS_AT_ONCE = 1 << 19
 
 
-@dataclass(frozen=True)
+@frozen
 class _Texts:
     calls: Calls  # distinct
     call_of_row: Ints

@@ -1,7 +1,7 @@
 """Gold labels beside predictions: what every table of scores is made from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, numbered
 from callclass.core.errors import CallclassError
+from callclass.core.frozen import frozen
 from callclass.core.limits import MAX_CLASSES
 from callclass.data.labels import UNLABELLED, Labels, matching, on_one_table
 from callclass.records.label_cells import list_cell
@@ -17,7 +18,7 @@ Metrics: TypeAlias = dict[str, int | float]
 Result: TypeAlias = dict[str, list[Any]]  # a table, by column
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcomes:
     labels: Labels  # the gold ones
     predicted: Ints  # ids of the same label sets

@@ -6,13 +6,13 @@ shape are unknown too. All are integrated out on a grid, which gives a posterior
 So a column with little history borrows from the others, and what stays unknown widens the test.
 """
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy.special import erfc, gammainc, softmax, xlogy
 
 from callclass.core.arrays import Bools, Floats, Ints
+from callclass.core.frozen import frozen
 
 # The standard deviations that are tried. The least keeps trifles quiet however many the calls.
 DEVIATIONS = np.geomspace(0.05, 2, 24)
@@ -27,7 +27,7 @@ _ENOUGH_COLUMNS = 3  # of two, each only mirrors the other
 _MEDIAN_PERIODS = 11  # odd, so that the median is on one side of a step or the other
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """Of one period against its baseline. Arrays are columns x `DEVIATIONS`."""
 

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from callclass.core.arrays import Ints
 from callclass.core.errors import CallclassError
+from callclass.core.frozen import frozen
 from callclass.core.limits import MAX_CLASSES
 from callclass.data.labels import label_key
 from callclass.records.label_cells import all_labels
@@ -18,7 +18,7 @@ from callclass.records.source import Rename
 NOT_ACCEPTED, NO_REASON, ALL_CALLS = "(not accepted)", "(no reason)", "(all calls)"
 
 
-@dataclass(frozen=True)
+@frozen
 class Traffic:
     periods: list[str]  # in order
     reasons: list[str]  # the commonest first

@@ -6,13 +6,13 @@ best guesses, so those calls are also tested guess by guess.
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr
 
 from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.feedback import counted
+from callclass.core.frozen import frozen
 from callclass.evaluation.baselines import USUAL_DAYS, USUAL_PERIODS, Baseline
 from callclass.evaluation.outcomes import Result
 from callclass.evaluation.overdispersion import Change
@@ -27,7 +27,7 @@ _PRIOR_DEVIATION, _PRIOR_PERIODS = 0.15, 4
 _COLUMNS = "period", "reason", "calls", "share", "usual_share", "p_value", "alert", "unfinished"
 
 
-@dataclass(frozen=True)
+@frozen
 class Trends:
     """Arrays are periods x reasons, with NaN where there are no calls or none to compare with."""
 

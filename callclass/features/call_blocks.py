@@ -1,7 +1,7 @@
 """Training calls in blocks, so that the memory for their features does not grow with them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from callclass.core.arrays import Ints, offsets_of
 from callclass.core.feedback import track
+from callclass.core.frozen import frozen
 from callclass.core.parallel import in_threads
 from callclass.core.spool import Spool
 from callclass.data.calls import Calls
@@ -61,7 +62,7 @@ class CallBlocks:
         return self.calls.terms(self._recipe)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Spooled(Features):
     """The default view of some of the calls. `blocks` reads it from disk."""
 

@@ -1,12 +1,12 @@
 """Evidence beside the caller's words, such as the prompt. Each kind has separate columns."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Keys, owners, run_lengths, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.hashing import KeyIndex, distinct, scrambled, sequence_keys
 from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require
@@ -23,7 +23,7 @@ MOST_TERMS = 1 << 16  # of each block
 ALONE = -1
 
 
-@dataclass(frozen=True)
+@frozen
 class ContextView(View[SparseRows]):
     """A block holds one kind's words and pairs, or its first and last words under a category."""
 

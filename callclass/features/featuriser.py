@@ -1,12 +1,13 @@
 """From calls to what a classifier sees, the same way in training and in prediction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.stored import require
 from callclass.data.calls import Calls
 from callclass.features.context import ContextView
@@ -27,7 +28,7 @@ VIEWS: dict[str, type[View[Any]]] = {
 MOST_WEIGHTS, MOST_TERMS = 1 << 25, 1 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Featuriser:
     recipe: Recipe
     vocabulary: Vocabulary

@@ -1,12 +1,12 @@
 """The runs of letters inside words, by which a word that was never seen still scores."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Keys, lengths_of, offsets_of, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.hashing import KeyIndex, chain, sequence_keys
 from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require
@@ -38,7 +38,7 @@ def letter_runs(
     return windows[room[:, None] >= sizes], offsets_of(counts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Letters:
     keys: Annotated[Keys, Shape("runs")]  # of the runs that have a column
     idf: Annotated[Floats, Shape("runs+1")]  # for an unknown run, then for each of those

@@ -6,13 +6,14 @@ model. Unknown terms count towards a length as the rarest do, which makes an unf
 score low in every class.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Self, TypeAlias
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Sparse, owners, pick, run_lengths, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.hashing import distinct
 from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, FromHolder, Shape
@@ -41,7 +42,7 @@ def for_size(rows: int, setting: tuple[float, float]) -> float:
     return float(np.interp(np.log(max(rows, 1)), np.log([FEW_ROWS, MANY_ROWS]), setting))
 
 
-@dataclass(frozen=True)
+@frozen
 class SubwordRows:
     """In each matrix a row's columns ascend, so its sums do not depend on the other rows."""
 
@@ -67,7 +68,7 @@ class SubwordRows:
         return all_words.tocsr(), csr_array(vstack([known, letters.tocsr()], format="csr"))
 
 
-@dataclass(frozen=True)
+@frozen
 class SubwordView(View[SubwordRows]):
     name = "subwords"
     vocabulary: Annotated[Vocabulary, FromHolder]

@@ -1,19 +1,19 @@
 """Count how many calls have each term, a block at a time."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from callclass.core.arrays import Array, Ints, look_up, positions_of
+from callclass.core.frozen import frozen
 from callclass.features.vocabulary import Vocabulary, counted_rows
 from callclass.text.terms import NGrams, Terms
 
 _LEAST_MERGED = 1 << 19  # terms
 
 
-@dataclass(frozen=True)
+@frozen
 class TermCounts:
     vocabulary: Vocabulary
     uses: Array  # the calls that have each term

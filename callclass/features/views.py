@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Keys, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import FromHolder, ImportedFrom
 from callclass.data.calls import Calls
@@ -44,7 +44,7 @@ class View(ABC, Generic[Rows]):
         """`Featuriser.sizes`, once this view is added."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Features:
     """What a classifier sees of some calls: the rows of each view, as `features[CountView]`."""
 
@@ -73,7 +73,7 @@ class Features:
         yield np.arange(len(self)), self
 
 
-@dataclass(frozen=True)
+@frozen
 class CountView(View[Sparse]):
     """How often each term occurs: float32, never negative, with sorted columns and no repeats."""
 
@@ -90,7 +90,7 @@ class CountView(View[Sparse]):
         return sizes | {"terms": len(self.vocabulary)}
 
 
-@dataclass(frozen=True)
+@frozen
 class BagView(View[Keys]):
     """A hash of each text's set of stems, whatever the recipe. The empty set gives 0."""
 
@@ -104,7 +104,7 @@ class BagView(View[Keys]):
         return {name: size for name, size in sizes.items() if name != "bags"}  # any number fits
 
 
-@dataclass(frozen=True)
+@frozen
 class EncoderView(View[Floats]):
     """Each text's unit vector from a sentence encoder."""
 

@@ -1,6 +1,5 @@
 """The terms that a model knows, each with its column."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from callclass.core.arrays import Bools, Ints, Sparse, look_up, pick, positions_of
+from callclass.core.frozen import frozen
 from callclass.core.hashing import KeyIndex, distinct, sequence_keys
 from callclass.core.sparse_rows import SparseRows
 from callclass.core.stored import Between, Shape, require
@@ -20,7 +20,7 @@ def counted_rows(columns: Ints, ngrams: NGrams, width: int) -> SparseRows:
     return SparseRows.of_entries(columns, ngrams.values, ngrams.offsets, width).summed()
 
 
-@dataclass(frozen=True)
+@frozen
 class Vocabulary:
     """Columns run through single words, then pairs and so on, each in alphabetical order."""
 

@@ -1,7 +1,6 @@
 """A chart for each table that has one. A table is known by its columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from callclass.core.arrays import Floats, numbered
+from callclass.core.frozen import frozen
 from callclass.evaluation.traffic import ALL_CALLS
 from callclass.figures.canvas import BLUE, GREY, ORANGE, render, short
 from callclass.records.periods import latest_finished
@@ -24,7 +24,7 @@ MOST_LINES = 24
 _COLOURS = (BLUE, ORANGE, "#2f9e6e", "#c0392b", "#7b52ab", "#8c6239", "#d664a8", GREY, "#17a2b8")
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     source: str  # the command that writes its table
     names: tuple[str, ...]

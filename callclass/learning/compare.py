@@ -10,6 +10,7 @@ import numpy as np
 from callclass.core.arrays import Ints
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note, track
+from callclass.core.frozen import frozen
 from callclass.core.numbers import Tiny
 from callclass.data.calls import Calls
 from callclass.data.copies import note_copies
@@ -23,7 +24,7 @@ from callclass.learning.training import train
 from callclass.learning.training_options import TrainingOptions
 
 
-@dataclass(frozen=True)
+@frozen
 class Entrant:
     name: str
     dataset: Dataset  # the same rows for every entrant
@@ -31,7 +32,7 @@ class Entrant:
     pool: Calls | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Protocol:
     """How rows are divided."""
 
@@ -42,7 +43,7 @@ class Protocol:
     seed: int
 
 
-@dataclass(frozen=True)
+@frozen
 class _Trial:
     size_index: int
     draw: int

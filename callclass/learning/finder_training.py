@@ -1,10 +1,11 @@
 """Teach the request finder from calls with no labels: who the caller is, and what is routine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, lengths_of
+from callclass.core.frozen import frozen
 from callclass.data.calls import AGENT, CALLER, UNNAMED, Calls
 from callclass.learning.call_rows import are_calls, sampled_calls
 from callclass.learning.routine import Routine
@@ -20,7 +21,7 @@ ROUNDS = 3  # of EM
 AGENT_LOG_ODDS, SENTENCE_TERMS = -3.0, 9
 
 
-@dataclass(frozen=True)
+@frozen
 class CallPieces:
     """All the pieces of some calls that may be the caller's, ready to learn from."""
 

@@ -1,6 +1,6 @@
 """Guess the labels of a pool's calls, and check the guessing on labels that are hidden in turn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,6 +11,7 @@ from callclass.clustering.propagation import Neighbourhood, class_similarity, pr
 from callclass.clustering.text_vectors import text_vectors, with_encoder
 from callclass.core.arrays import Bools, Floats, Ints
 from callclass.core.feedback import track
+from callclass.core.frozen import frozen
 from callclass.core.softmax import softmax_in_place
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
@@ -33,7 +34,7 @@ TRUST_POWER = 6
 LEAST_ACCURACY = 0.6
 
 
-@dataclass(frozen=True)
+@frozen
 class Guesses:
     """A row for each call of the pool."""
 
@@ -52,7 +53,7 @@ class Guesses:
         return np.column_stack([classes, np.maximum(1 - classes.sum(axis=1), 0).round(5)])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Trial:
     """What guessing made of one fold of hidden labels."""
 

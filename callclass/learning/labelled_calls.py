@@ -7,13 +7,14 @@ pieces by that weight, and the finder learns to tell them from the others.
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, lengths_of, offsets_of, owners, take_runs
 from callclass.core.feedback import silence, track
+from callclass.core.frozen import frozen
 from callclass.core.parallel import in_processes
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
@@ -42,7 +43,7 @@ LIST_SHARE = 0.1  # of the calls, that must have a request of several labels for
 FEWEST_TO_COMPARE = 20  # calls, before they may be read whole
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingSet:
     """What a classifier is to learn from."""
 
@@ -54,7 +55,7 @@ class TrainingSet:
     finder_without: Callable[[Ints], RequestFinder] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Examples:
     """Pieces of calls, each with one label and the posterior that it gave the call that label."""
 

@@ -1,7 +1,6 @@
 """Group the requests in calls. The groups are labels, from which the finder learns in turn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +29,7 @@ from callclass.core.arrays import (
     unit_rows,
 )
 from callclass.core.feedback import silence
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels
@@ -65,7 +65,7 @@ INTRODUCTION_WORDS, _NAME = 3, "[name]"
 OFTEN, OFTEN_SHARE = 5, 0.01
 
 
-@dataclass(frozen=True)
+@frozen
 class Tightness:
     """What it takes for a request to fit its group."""
 
@@ -79,7 +79,7 @@ USUAL, TO_TEACH = Tightness(0.1), Tightness(0.35)
 IF_DOUBTED = Tightness(0.25, 1)  # much of what a model doubts is junk
 
 
-@dataclass(frozen=True)
+@frozen
 class Embedded:
     """The main request of each call in turn, and then the other requests, ready to group."""
 
@@ -91,7 +91,7 @@ class Embedded:
     has_words: Bools  # other than greetings, boilerplate and routine
 
 
-@dataclass(frozen=True)
+@frozen
 class Grouper:
     recipe: Recipe
     encoder: "Encoder | None"

@@ -4,11 +4,10 @@ A phrase is a pair of words, or a whole piece of a call. It is routine as far as
 whose request is elsewhere. So a common request is not routine, nor are the words that open one.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Keys, owners, run_lengths, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.hashing import KeyIndex, scrambled
 from callclass.model.turn_terms import TurnTerms
 
@@ -22,7 +21,7 @@ STOCK_LOG_ODDS, HALF_AT = -6.0, 2
 MOST_VERBATIM = 0.25
 
 
-@dataclass(frozen=True)
+@frozen
 class Routine:
     pairs: "_Phrases"
     wholes: "_Phrases"
@@ -57,7 +56,7 @@ class Routine:
         return stock
 
 
-@dataclass(frozen=True)
+@frozen
 class _Phrases:
     """Those that recur. Each array ends with a 0, for any other phrase."""
 

@@ -1,11 +1,11 @@
 """A bounded sample of a pool's distinct calls, for work that compares every pair."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, numbered
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.text.recipe import Recipe
 from callclass.text.tokens import Tokens
@@ -14,7 +14,7 @@ MOST_CALLS = 200_000
 MOST_DISTINCT = 30_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """Calls with at least one word. Those with the same tokens count as one."""
 

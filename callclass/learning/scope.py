@@ -6,12 +6,12 @@ calls around it, so that written examples and spoken calls are measured on one s
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from callclass.clustering.propagation import NEIGHBOUR_SHARE
 from callclass.core.arrays import Bools, Floats, Ints, Sparse
+from callclass.core.frozen import frozen
 from callclass.model.head import MOST_FADED
 from callclass.model.logistic import fit_rising, sigmoid
 
@@ -20,7 +20,7 @@ LABELLED_WEIGHT = 1e-3  # labelled neighbours count only where the pool has none
 MIXTURE_STEPS = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class BestScores:
     """The mean best score around each row, with one fold of the examples hidden."""
 

@@ -11,7 +11,6 @@ from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
 from callclass.core.limits import ACCEPT
 from callclass.core.parallel import one_blas_thread, with_side_tasks
-from callclass.core.process import defer_numpy_tools
 from callclass.data.calls import Calls
 from callclass.data.dataset import Dataset
 from callclass.data.labels import Labels, matching
@@ -64,7 +63,6 @@ def _masked(
     """A worker searches while the rest of training is imported, which takes about as long."""
 
     def import_rest() -> None:
-        defer_numpy_tools()
         import_module("callclass.learning.stack")
         import_module("callclass.model.model")
 

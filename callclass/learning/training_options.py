@@ -1,10 +1,11 @@
 """All that training is told."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
 from callclass.classifiers.parameters import Settings, Value
 from callclass.classifiers.registry import ALGORITHMS, DEFAULT_ALGORITHM, configure, implementation
+from callclass.core.frozen import frozen
 from callclass.records.parts import Parts
 from callclass.text.recipe import Recipe
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from callclass.encoder.encoder import Encoder
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingOptions:
     settings: Settings = field(default_factory=lambda: configure(DEFAULT_ALGORITHM))
     recipe: Recipe = field(default_factory=Recipe)

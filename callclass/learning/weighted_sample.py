@@ -1,7 +1,6 @@
 """A sample of distinct calls that depends on what they say, and not on their order."""
 
 import zlib
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from callclass.core.arrays import (
     places_in_groups,
     run_sums,
 )
+from callclass.core.frozen import frozen
 from callclass.core.hashing import scrambled, sequence_keys
 from callclass.data.calls import UNNAMED, Calls
 from callclass.text.recipe import Recipe
 
 
-@dataclass(frozen=True)
+@frozen
 class WeightedSample:
     """Calls with the same tokens count as one."""
 

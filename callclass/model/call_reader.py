@@ -1,7 +1,7 @@
 """The layer for calls and long texts: it finds their requests, and classifies those."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from callclass.classifiers.parameters import Value
 from callclass.core.arrays import Bools, Floats
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -23,7 +24,7 @@ from callclass.model.ranking import NO_LABEL, Ranking
 from callclass.model.reasons import Reasons
 
 
-@dataclass(frozen=True)
+@frozen
 class CallReader(Predictor):
     inner: Predictor  # for utterances
     finder: RequestFinder

@@ -5,7 +5,7 @@ confidence, so it holds above the cut. The slow one is then adjusted to the rows
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from callclass.classifiers.parameters import Value
 from callclass.core.arrays import Bools, pick
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, require
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -28,7 +29,7 @@ LOWEST_CUT = 0.97
 MOST_ERROR = 0.02  # of calibration, on the held-out rows in doubt
 
 
-@dataclass(frozen=True)
+@frozen
 class Cascade(Predictor):
     slow: Scorer
     fast_head: Head  # for the part of `slow` that needs no encoder

@@ -4,12 +4,13 @@ It has two logistic models of a turn, one for "is it a request?" and one for "is
 Their defaults are a prior, which `finder_training` and `labelled_calls` in `learning` improve.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, argmax_in_groups, offsets_of, renumbered
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, require
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.model.logistic import sigmoid
@@ -24,7 +25,7 @@ ROLE_PRIOR = 2, -4, -0.5, -0.5
 _NEARLY_SURE = 1 - 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidates:
     pieces: Pieces
     log_odds: Floats  # that each is a request, before the classifier has seen it
@@ -32,7 +33,7 @@ class Candidates:
     sizes: Ints  # how many pieces each call has, with any that were skipped
 
 
-@dataclass(frozen=True)
+@frozen
 class Requests:
     """Just one voice of a call is the caller, whose pieces are requests independently."""
 
@@ -68,7 +69,7 @@ class Requests:
         return earlier
 
 
-@dataclass(frozen=True)
+@frozen
 class RequestFinder:
     cutter: Cutter = field(default_factory=Cutter)
     cues: Cues = field(default_factory=Cues)

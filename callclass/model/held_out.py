@@ -1,19 +1,19 @@
 """What a classifier made of calls that it was not trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from callclass.classifiers.base import Verdict
 from callclass.core.arrays import Bools, Floats, Ints, best_in_groups
+from callclass.core.frozen import frozen
 from callclass.core.softmax import softmax_in_place
 from callclass.data.labels import Labels
 
 USUAL_TEMPERATURE = 1.5
 
 
-@dataclass(frozen=True)
+@frozen
 class HeldOut:
     scores: Floats
     support: Floats

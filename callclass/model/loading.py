@@ -27,7 +27,7 @@ def load(path: str | os.PathLike[str], *, encoder: str | os.PathLike[str] | None
 def read_model(path: str) -> "Model":
     """Its encoder, if it has one, is not opened."""
     try:
-        with importing("callclass.model.model"):  # which takes longer than expanding the arrays
+        with importing("scipy.sparse"):  # which takes longer than expanding the arrays
             version, header, arrays, digest = read_container(path)
         if version == 1:
             from callclass.model.format_1 import as_format_2

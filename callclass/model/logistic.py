@@ -1,13 +1,14 @@
 """From evidence to a probability, by small logistic regressions with no negative slope."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between, Shape
 
 PRIOR_WEIGHT = 2.0  # in rows' worth of log loss
@@ -15,7 +16,7 @@ LEAST_SLOPE = 0.2  # a flat interval would lose the order of the rows in it
 _MOST_STEPS = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class Calibrator:
     """Evidence, a row for each kind, is summed with weights. A rising curve bends that sum."""
 
@@ -55,7 +56,7 @@ class Calibrator:
         return np.minimum(np.maximum(total, low), high) - start
 
 
-@dataclass(frozen=True)
+@frozen
 class Platt:
     """Platt scaling: a probability's log odds, times a slope, plus a shift."""
 

@@ -1,12 +1,12 @@
 """A scorer's log odds for rows that each lack one word or pair."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from callclass.classifiers.base import Classifier
 from callclass.core.arrays import Floats, Ints, owners, run_lengths
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.features.featuriser import Featuriser
 from callclass.features.views import Features
@@ -31,7 +31,7 @@ class Scoring(Protocol):
     def scores(self, features: Features) -> Floats: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Omissions:
     """What to leave out of some calls, one at a time."""
 

@@ -1,13 +1,14 @@
 """Cut calls into the pieces that may each state a request: turns, sentences and stretches."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Array, Bools, Floats, Ints, lengths_of, pick, run_lengths
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between
 from callclass.data.calls import CALLER, UNNAMED, Calls
 from callclass.text.recipe import Recipe
@@ -21,7 +22,7 @@ _TURNS_AT_ONCE = 50_000
 _CHARACTERS_A_TURN = 10  # of a long text: once it is cut, they take as much memory as a turn
 
 
-@dataclass(frozen=True)
+@frozen
 class Pieces:
     """By call, then by voice, then in the order spoken. Every call has at least one."""
 
@@ -73,7 +74,7 @@ class Pieces:
         return quotes
 
 
-@dataclass(frozen=True)
+@frozen
 class Cutter:
     """Lengths are in characters."""
 

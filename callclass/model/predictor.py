@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from callclass.classifiers.base import Classifier, Verdict
 from callclass.classifiers.parameters import Value
 from callclass.core.arrays import Bools, Floats, Ints
+from callclass.core.frozen import frozen
 from callclass.core.parallel import one_blas_thread
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -24,7 +25,7 @@ from callclass.model.ranking import Ranking
 _SCORES_AT_ONCE = 1 << 21
 
 
-@dataclass(frozen=True)
+@frozen
 class Query:
     """What is asked about each call."""
 
@@ -73,7 +74,7 @@ class Predictor(ABC):
         return self.scorer.head.is_multi_label
 
 
-@dataclass(frozen=True)
+@frozen
 class Scorer(Predictor):
     """Calls to features, features to scores, and scores to labels. It reads each row whole."""
 

@@ -1,13 +1,14 @@
 """What a model makes of a block of calls."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from callclass.core.arrays import Array, Bools, Floats, Ints, offsets_of, pick
+from callclass.core.frozen import frozen
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
 from callclass.model.decisions import ACCEPTED, REJECTED, TO_CONFIRM, as_printed
@@ -15,7 +16,7 @@ from callclass.model.decisions import ACCEPTED, REJECTED, TO_CONFIRM, as_printed
 NO_LABEL = -1
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranking:
     """Each call has a row of places, best first: a label, its probability, and where it was said.
 

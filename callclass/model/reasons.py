@@ -6,7 +6,7 @@ With r for the probability that a piece is a request and p for that of a label, 
     y is among the reasons     1 - product over pieces of (1 - r p(y))
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -21,11 +21,12 @@ from callclass.core.arrays import (
     places_in_groups,
     renumbered,
 )
+from callclass.core.frozen import frozen
 from callclass.model.finder import Candidates, RequestFinder, Requests
 from callclass.model.ranking import NO_LABEL, Ranking
 
 
-@dataclass(frozen=True)
+@frozen
 class Reasons:
     requests: Requests
     ranked: Ranking  # a row for each piece

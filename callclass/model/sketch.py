@@ -5,12 +5,12 @@ unusual texts are compared: those that are least probable, given how common thei
 """
 
 import zlib
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Floats, Ints, Keys, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.hashing import scrambled
 from callclass.core.stored import Between, Shape, require
 from callclass.text.tokens import Tokens
@@ -23,7 +23,7 @@ WORD_BUCKETS = 1024
 TOLERATED_SHARE, RISK = 0.1, 0.001  # of rows that were trained on; of a false alarm
 
 
-@dataclass(frozen=True)
+@frozen
 class Sketch:
     """A Bloom filter with one hash."""
 

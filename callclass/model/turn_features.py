@@ -1,12 +1,13 @@
 """What a turn shows, whatever its topic, of whether it is a request and whose it is."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 
 from callclass.core.arrays import Array, Bools, Floats, Ints, run_lengths, run_sums
+from callclass.core.frozen import frozen
 from callclass.core.hashing import KeyIndex, sequence_keys
 from callclass.core.stored import Between
 from callclass.features.bag_keys import word_keys
@@ -30,7 +31,7 @@ def _phrases(listed: str) -> list[str]:
     return [" ".join(phrase.split()) for phrase in listed.split(",")]
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnFeatures:
     # A row for each turn: 1, its log length, and whether it has a request cue, a routine cue and
     # a number.
@@ -40,7 +41,7 @@ class TurnFeatures:
     terms: TurnTerms
 
 
-@dataclass(frozen=True)
+@frozen
 class Cues:
     request: list[str] = field(default_factory=lambda: _phrases(_REQUEST))
     routine: list[str] = field(default_factory=lambda: _phrases(_ROUTINE))

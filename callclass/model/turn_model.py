@@ -1,7 +1,7 @@
 """A logistic model of a turn: log odds = features . weights + its terms' weights."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import islice
 from typing import Annotated
@@ -10,6 +10,7 @@ import numpy as np
 
 from callclass.classifiers import lbfgs
 from callclass.core.arrays import Bools, Floats, Keys, Sparse
+from callclass.core.frozen import frozen
 from callclass.core.hashing import KeyIndex
 from callclass.core.stored import Shape
 from callclass.model.logistic import sigmoid
@@ -19,7 +20,7 @@ FEATURE_PENALTY, TERM_PENALTY = 5.0, 0.3  # L2, on leaving the prior
 STEPS = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnModel:
     weights: Annotated[Floats, Shape(None)]
     keys: Annotated[Keys, Shape("keys")] = field(default_factory=lambda: np.zeros(0, np.uint64))
@@ -62,7 +63,7 @@ class TurnModel:
         return KeyIndex(self.keys)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Loss:
     matrix: Sparse
     offsets: Floats

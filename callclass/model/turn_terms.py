@@ -1,18 +1,18 @@
 """The words of turns and their pairs, as hashes that need no vocabulary."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from callclass.core.arrays import Array, Floats, Ints, Keys, Sparse, owners, run_lengths
+from callclass.core.frozen import frozen
 from callclass.core.hashing import chain, sequence_keys
 from callclass.features.bag_keys import word_keys
 from callclass.text.terms import END, START, edged_pairs
 from callclass.text.tokens import Tokens
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnTerms:
     tokens: Tokens
     keys: Keys  # of each distinct word, and then of each pair as it is said

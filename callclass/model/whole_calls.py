@@ -5,13 +5,14 @@ agent's replies show what was asked.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
 
 from callclass.classifiers.parameters import Value
 from callclass.core.arrays import Floats, Ints, argmax_in_groups
+from callclass.core.frozen import frozen
 from callclass.core.stored import Between
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
@@ -24,7 +25,7 @@ from callclass.model.ranking import NO_LABEL, Ranking
 _NEVER_CUT = 1 << 40
 
 
-@dataclass(frozen=True)
+@frozen
 class WholeCallReader(Predictor):
     reader: CallReader  # its inner layers were trained on whole calls
     knows_requests: bool = True  # whether its finder was learnt, and is more than the prior

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 from callclass.core.errors import CallclassError
+from callclass.core.frozen import frozen
 from callclass.records.blocks import MAX_RECORD_BYTES, whole_lines
 from callclass.records.fields import Field
 
@@ -25,7 +26,7 @@ FORMAT_OF_ENDING: dict[str, Format] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch(ABC):
     """Neighbouring records of one file."""
 

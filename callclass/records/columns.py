@@ -1,10 +1,10 @@
 """The columns that a command adds to its rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from callclass.core.coded import Coded
+from callclass.core.frozen import frozen
 from callclass.records.batch import Batch
 from callclass.records.fields import column_key
 
@@ -18,7 +18,7 @@ class JsonCells(list[str]):
         self.kind = kind
 
 
-@dataclass(frozen=True)
+@frozen
 class SomeRows:
     """A column that only some rows have. A table has it only if its first JSON record does."""
 

@@ -1,11 +1,11 @@
 """Run a command that adds columns to each row: in order, in constant memory, without delay."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import track
+from callclass.core.frozen import frozen
 from callclass.records.batch import BadRow, Batch
 from callclass.records.blocks import BLOCK_BYTES
 from callclass.records.columns import Columns
@@ -23,7 +23,7 @@ Annotate: TypeAlias = Callable[[Batch], Columns]
 _BACKLOG_CHARACTERS = BLOCK_BYTES + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class _Answer:
     source: str
     rendered: list[Any]

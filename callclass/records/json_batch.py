@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, repeat
 from typing import Any, Self
 
+from callclass.core.frozen import frozen
 from callclass.records.batch import Batch, chosen
 from callclass.records.columns import places
 from callclass.records.fields import Field, column_key, first_filled
@@ -15,7 +16,7 @@ from callclass.records.json_paths import cell_texts, follow, is_path
 from callclass.records.json_text import decode, members, scalar_text
 
 
-@dataclass(frozen=True)
+@frozen
 class JsonBatch(Batch):
     objects: list[Record]  # in which a list of turns may be JSON text
     keys: list[tuple[str, ...]]  # of each object

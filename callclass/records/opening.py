@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, listed, note
+from callclass.core.frozen import frozen
 from callclass.records.batch import Format, Parser
 from callclass.records.blocks import is_decoded, lines_of, undecodable, whole_lines
 from callclass.records.csv_format import CsvParser, csv_header
@@ -21,7 +21,7 @@ from callclass.records.tsv_format import TsvParser, tsv_header
 _FIRST_LINES = re.compile(rf"(?:[^\r\n]*+(?:\r\n|[\r\n])){{0,{2 * OPENING_LINES}}}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Opening:
     name: str
     source: Source

@@ -1,12 +1,13 @@
 """Parquet's rows as batches. They stay Arrow's columns, and only wanted values are converted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import pyarrow as pa
 
+from callclass.core.frozen import frozen
 from callclass.records.arrow_values import as_json, cell_of, taken, values_in
 from callclass.records.batch import BadRow, Batch, Parser, chosen
 from callclass.records.columns import JsonCells
@@ -14,7 +15,7 @@ from callclass.records.fields import Field, column_key, fields_of_table, note_la
 from callclass.records.json_paths import candidates, field_values, paths_of
 
 
-@dataclass(frozen=True)
+@frozen
 class _JsonRecords(Sequence[str]):
     """Rows as JSON objects, which are made only if one is asked for."""
 
@@ -32,7 +33,7 @@ class _JsonRecords(Sequence[str]):
         return [as_json(dict(zip(self.rows.schema.names, row, strict=True))) for row in rows]
 
 
-@dataclass(frozen=True)
+@frozen
 class ParquetBatch(Batch):
     rows: pa.RecordBatch
 

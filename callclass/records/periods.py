@@ -3,13 +3,13 @@
 from calendar import monthrange
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
 from typing import Any
 
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.files import input_name
+from callclass.core.frozen import frozen
 from callclass.records.batch import Batch
 from callclass.records.dates import Dates, hour_of
 from callclass.records.fields import NO_LABEL, Field
@@ -22,7 +22,7 @@ _DAY_HOURS, _WEEK, _WEEKS_COMPARED = 24, 7, 4
 _LEAST_CALLS, _LEAST_SHARE = 5, 0.02
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     periods: list[str]  # in order, with those that have no rows
     places: dict[Hashable, int]  # of each key, among those

@@ -1,12 +1,13 @@
 """The input of a command: its files as one stream of batches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from callclass.core.errors import CallclassError
 from callclass.core.files import input_name, open_input, seekable_input
+from callclass.core.frozen import frozen
 from callclass.records.bad_rows import MostlyBadError
 from callclass.records.batch import BadRow, Batch, Parser
 from callclass.records.binary_tables import PARQUET_SIGNATURE, refuse_binary_table, require_pyarrow
@@ -31,7 +32,7 @@ _FEWEST_ROWS, _MOST_BLOCKS = 2000, 4
 _LEAST_SCANNED = 1 << 16  # characters
 
 
-@dataclass(frozen=True)
+@frozen
 class Chunk:
     """Whole records, not yet parsed, so that a worker process can do that."""
 

@@ -118,7 +118,8 @@ def _is_kaldi(lines: Sequence[str]) -> bool:
 
 
 def _is_dialogue(lines: Sequence[str]) -> bool:
-    tags = filter(None, speaker_tags(list(filter(None, lines))))
+    lines = list(filter(None, lines))
+    tags = filter(None, speaker_tags(lines) if len(lines) > 1 else [])
     return sum(tag.has_colon or is_speaker_name(tag.name) for tag in tags) > 1
 
 

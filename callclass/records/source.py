@@ -1,11 +1,12 @@
 """What a command is told about its input."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeAlias
 
 from callclass.core.errors import UsageError
 from callclass.core.files import STANDARD, ending, input_name
+from callclass.core.frozen import frozen
 from callclass.records.bad_rows import BadRows
 from callclass.records.batch import FORMAT_OF_ENDING, Format
 from callclass.records.fields import Field, flags_field, label_field, text_field
@@ -14,7 +15,7 @@ from callclass.records.parts import Parts
 Rename: TypeAlias = Callable[[str], str]  # from a label to its new name; `str` changes none
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     paths: Sequence[str] = (STANDARD,)
     format: Format | None = None

@@ -2,15 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
+from callclass.core.frozen import frozen
 from callclass.records.batch import BadRow, Batch, Format, Parser, chosen, rows_except
 from callclass.records.fields import Field, column_key, fields_of_table
 from callclass.records.quoting import unquoted
 
 
-@dataclass(frozen=True)
+@frozen
 class TableBatch(Batch):
     names: tuple[str, ...]
     cells: list[list[str]]  # by column; TSV cells keep their quotes

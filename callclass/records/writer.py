@@ -1,13 +1,13 @@
 """Rows out: each input record with new columns after it, or a table made from nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from callclass.core.errors import UsageError
 from callclass.core.files import Sink, ending
+from callclass.core.frozen import frozen
 from callclass.records.batch import FORMAT_OF_ENDING, Batch, Format, chosen
 from callclass.records.binary_tables import require_pyarrow
 from callclass.records.columns import Columns, JsonCells, like
@@ -34,7 +34,7 @@ class RowWriter(Protocol):
     def close(self) -> None: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Destination:
     """An open output, and what the output options say."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from callclass.core.arrays import (
     run_lengths,
     take_runs,
 )
+from callclass.core.frozen import frozen
 from callclass.core.hashing import distinct, sequence_keys
 from callclass.core.limits import MAX_NGRAMS
 from callclass.text.tokeniser import spaceless
@@ -28,7 +29,7 @@ _RESERVED = re.compile("[%+:]")
 START, END = "<s>", "</s>"
 
 
-@dataclass(frozen=True)
+@frozen
 class NGrams:
     """The n-grams of one length, row by row. One may occur several times in a row."""
 
@@ -51,7 +52,7 @@ class NGrams:
         return NGrams(self.ids.take(firsts, axis=1), sums, np.searchsorted(firsts, self.offsets))
 
 
-@dataclass(frozen=True)
+@frozen
 class Terms:
     words: list[str]
     ngrams: tuple[NGrams, ...]  # single words, then pairs, and so on

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, count
 
@@ -21,12 +20,13 @@ from callclass.core.arrays import (
     run_blocks,
     take_runs,
 )
+from callclass.core.frozen import frozen
 
 _TOKENS_AT_ONCE = 1 << 20
 _ROWS_AT_ONCE = 200_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Tokens:
     """Row r holds `words[i] for i in ids[offsets[r]:offsets[r + 1]]`. The words are distinct."""
 

@@ -1,16 +1,15 @@
 """Variants of rows, each given by the few terms that it gains and loses."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from callclass.core.arrays import Bools, Floats, Ints, offsets_of, owners
+from callclass.core.frozen import frozen
 from callclass.text.terms import NGrams, Terms
 from callclass.text.tokeniser import spaceless
 from callclass.text.tokens import Tokens
 
 
-@dataclass(frozen=True)
+@frozen
 class Variants:
     terms: Terms  # of the whole rows
     rows: Ints  # which of those each variant is of

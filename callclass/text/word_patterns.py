@@ -10,13 +10,13 @@ with a choice does not.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain, repeat
 
 import numpy as np
 
 from callclass.core.arrays import Array, Bools, Ints, run_lengths
+from callclass.core.frozen import frozen
 from callclass.text.tokeniser import ALONE, GAP, Cutter, normalised, role_in_text
 from callclass.text.tokens import Tokens
 
@@ -122,7 +122,7 @@ class Lexicon:
         return f"[{''.join(ranges)}]"
 
 
-@dataclass(frozen=True)
+@frozen
 class TaggedText:
     """Positions count tokens, but for `starts` and `ends`, which say where those are in `text`."""
 

@@ -1,7 +1,7 @@
 """From a row's columns to its call, by whatever stage it has reached."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -11,6 +11,7 @@ from callclass.cli.pipe.origin import Origin, are_ours
 from callclass.cli.pipe.staged import STAGES, Stage, stage_of, with_column
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
+from callclass.core.frozen import frozen
 from callclass.data.assembly import calls_of
 from callclass.data.calls import Calls
 from callclass.records.batch import Batch
@@ -23,7 +24,7 @@ from callclass.text.recipe import TERM_STEPS, TOKEN_STEPS, Recipe
 _UNPREFIXED = "unprefixed "
 
 
-@dataclass(frozen=True)
+@frozen
 class Piped:
     """Calls as they came down a pipe."""
 
