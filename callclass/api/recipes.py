@@ -14,9 +14,10 @@ from callclass.core.errors import CallclassError, UsageError
 from callclass.core.files import read_text
 from callclass.core.limits import MAX_NGRAMS
 from callclass.core.storing import arrays_of
-from callclass.records.fields import NUMBER_PATTERN, Field
+from callclass.records.fields import Field
 from callclass.records.source import Source
 from callclass.records.table import read_table
+from callclass.records.usual_fields import NUMBER_PATTERN
 from callclass.text.morphology import lemma_language, lemmatiser, stem_language
 from callclass.text.recipe import TOKEN_STEPS, Recipe, WordFile, format_step
 from callclass.text.stopwords import STOP_LISTS

@@ -19,9 +19,10 @@ from callclass.data.dataset import Dataset
 from callclass.features.featuriser import VIEWS
 from callclass.learning.training_options import TrainingOptions
 from callclass.model.loading import read_model
-from callclass.records.fields import NUMBER_PATTERN, Field, named_field
+from callclass.records.fields import Field
 from callclass.records.source import Source
 from callclass.records.table import Table, read_table
+from callclass.records.usual_fields import NUMBER_PATTERN, named_field
 from callclass.text.recipe import Recipe
 
 if TYPE_CHECKING:

@@ -11,10 +11,11 @@ from callclass.core.errors import CallclassError, UsageError
 from callclass.core.feedback import note
 from callclass.core.files import ending
 from callclass.records.columns import JsonCells
-from callclass.records.fields import Field, column_key, named_field
+from callclass.records.fields import Field, column_key
 from callclass.records.label_cells import all_labels, labels_in, list_cell
 from callclass.records.source import Source
 from callclass.records.table import read_table
+from callclass.records.usual_fields import named_field
 from callclass.records.writer import Destination, Result, write_rows, write_table
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from callclass.cli.options import Share, examples, maps_labels, reads, table_opt
 from callclass.core.errors import GateError, UsageError
 from callclass.core.feedback import note
 from callclass.records.batch import chosen
-from callclass.records.fields import named_field
 from callclass.records.source import Source
 from callclass.records.table import read_table
+from callclass.records.usual_fields import named_field
 from callclass.records.writer import Destination, write_rows, write_table
 
 

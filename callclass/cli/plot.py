@@ -4,9 +4,10 @@ from callclass.cli.options import examples, reads, writes_bytes
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.feedback import listed
 from callclass.core.files import Sink, ending
-from callclass.records.fields import NUMBER_PATTERN, Field
+from callclass.records.fields import Field
 from callclass.records.source import Source
 from callclass.records.table import Table, read_table
+from callclass.records.usual_fields import NUMBER_PATTERN
 
 KINDS = ("png", "svg", "pdf")
 _NUMBER_OR_NONE = f"(?:{NUMBER_PATTERN})?"

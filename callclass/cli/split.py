@@ -7,9 +7,10 @@ from callclass.cli.paths import OUTPUT_FILE
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.feedback import counted, note
 from callclass.core.files import open_output
-from callclass.records.fields import TEXT_NAMES, Field, named_field
+from callclass.records.fields import Field
 from callclass.records.source import Source
 from callclass.records.table import Table, read_table
+from callclass.records.usual_fields import TEXT_NAMES, named_field
 from callclass.records.writer import Destination, write_rows
 
 if TYPE_CHECKING:

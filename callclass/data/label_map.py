@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 from callclass.core.errors import CallclassError, UsageError
 from callclass.core.feedback import listed, note
 from callclass.data.labels import label_key
-from callclass.records.fields import NO_LABEL, Field
+from callclass.records.fields import Field
 from callclass.records.label_cells import labels_in
 from callclass.records.reader import Reader
 from callclass.records.source import Source
+from callclass.records.usual_fields import NO_LABEL
 
 GivenMap: TypeAlias = Mapping[Any, Any] | str | os.PathLike[str]
 _Entry: TypeAlias = tuple[str, str, str]  # where it stands, from, to

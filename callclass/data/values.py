@@ -10,12 +10,13 @@ from callclass.core.feedback import listed
 from callclass.data.assembly import calls_of
 from callclass.data.calls import Calls
 from callclass.records.call_lists import parse_hypotheses, parse_spare_turns, parse_turns
-from callclass.records.fields import NO_LABEL, ColumnError, Field, column_key, text_field
+from callclass.records.fields import ColumnError, Field, column_key
 from callclass.records.flags import flagged
 from callclass.records.json_paths import MISSING, candidates, field_values, follow
 from callclass.records.label_cells import list_cell
 from callclass.records.parts import Parts
 from callclass.records.tagged import Turns
+from callclass.records.usual_fields import NO_LABEL, text_field
 
 # A text; a list of turns; or a record with `text` or `turns`, and any alternatives and context.
 Call: TypeAlias = str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any] | None

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import note
-from callclass.records.fields import LABEL_NAMES, ColumnError, Field, column_key, readable, unmet
+from callclass.records.fields import ColumnError, Field, column_key, readable, unmet
 from callclass.records.shapes import convert_advice, shape_of_lines
 from callclass.records.source import Source
+from callclass.records.usual_fields import LABEL_NAMES
 
 OPENING_LINES = 11  # ten titles and a header
 # Not just any bracket: recognisers write {noise} and [cough].

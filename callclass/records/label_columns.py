@@ -10,9 +10,10 @@ from callclass.core.errors import CallclassError
 from callclass.core.feedback import listed
 from callclass.records.batch import Batch
 from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, VAGUE_CALL_IDS, column_among
-from callclass.records.fields import TEXT_NAMES, ColumnError, Field, column_key
+from callclass.records.fields import ColumnError, Field, column_key
 from callclass.records.flags import is_flag
 from callclass.records.source import Source
+from callclass.records.usual_fields import TEXT_NAMES
 
 
 def call_column(names: Sequence[str], source: Source) -> str | None:

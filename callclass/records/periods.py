@@ -12,9 +12,10 @@ from callclass.core.files import input_name
 from callclass.core.frozen import frozen
 from callclass.records.batch import Batch
 from callclass.records.dates import Dates, hour_of
-from callclass.records.fields import NO_LABEL, Field
+from callclass.records.fields import Field
 from callclass.records.json_text import scalar_text
 from callclass.records.period_names import in_order, short_names
+from callclass.records.usual_fields import NO_LABEL
 
 MAX_PERIODS = 5000
 _DAY_HOURS, _WEEK, _WEEKS_COMPARED = 24, 7, 4

@@ -9,8 +9,9 @@ from callclass.core.files import STANDARD, ending, input_name
 from callclass.core.frozen import frozen
 from callclass.records.bad_rows import BadRows
 from callclass.records.batch import FORMAT_OF_ENDING, Format
-from callclass.records.fields import Field, flags_field, label_field, text_field
+from callclass.records.fields import Field
 from callclass.records.parts import Parts
+from callclass.records.usual_fields import flags_field, label_field, text_field
 
 Rename: TypeAlias = Callable[[str], str]  # from a label to its new name; `str` changes none
 

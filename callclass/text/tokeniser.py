@@ -54,7 +54,7 @@ def code_points(text: str) -> Array:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
 
 
-class Cutter:
+class Tokeniser:
     """Cuts texts by the role that a function gives each character."""
 
     def __init__(self, role_of: Callable[[str], int], *, keeps_tags: bool = False) -> None:
@@ -192,8 +192,8 @@ def folded(text: str) -> str:
     return _OPTIONAL_MARKS.sub("", plain)
 
 
-_TEXT = Cutter(role_in_text, keeps_tags=True)
-_SPACED = Cutter(role_between_spaces)
+_TEXT = Tokeniser(role_in_text, keeps_tags=True)
+_SPACED = Tokeniser(role_between_spaces)
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:

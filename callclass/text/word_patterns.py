@@ -17,12 +17,12 @@ import numpy as np
 
 from callclass.core.arrays import Array, Bools, Ints, run_lengths
 from callclass.core.frozen import frozen
-from callclass.text.tokeniser import ALONE, GAP, Cutter, normalised, role_in_text
+from callclass.text.tokeniser import ALONE, GAP, Tokeniser, normalised, role_in_text
 from callclass.text.tokens import Tokens
 
 # Characters that part texts. They are tokens of the class `wall`, as "\n" is of `newline`.
 BETWEEN_PARTS, BETWEEN_TEXTS = "\x1e", "\x00"
-_NEWLINE = "\v"  # to a Cutter, "\n" must be a gap
+_NEWLINE = "\v"  # to a Tokeniser, "\n" must be a gap
 _MARKS = {_NEWLINE: ("newline",), BETWEEN_PARTS: ("wall", "part"), BETWEEN_TEXTS: ("wall",)}
 # The tags of tokens that are in no list. Each digit is a token.
 _DIGIT, _MARK, _WORD = range(3)
@@ -36,7 +36,7 @@ def _role(character: str) -> int:
     return ALONE if role == GAP or character.isdecimal() else role
 
 
-_CUTTER = Cutter(_role)
+_TOKENISER = Tokeniser(_role)
 
 
 class Lexicon:
@@ -64,7 +64,7 @@ class Lexicon:
         self._character_set = cache(self._as_character_set)
 
     def tag(self, text: str) -> "TaggedText":
-        tokens, starts, ends = _CUTTER.locate(text.replace("\n", _NEWLINE))
+        tokens, starts, ends = _TOKENISER.locate(text.replace("\n", _NEWLINE))
         words = [word.lower() if word.isascii() else normalised([word])[0] for word in tokens.words]
         tags = np.frombuffer(bytes(map(self._tag, tokens.words, words)), np.uint8).take(tokens.ids)
         return TaggedText(

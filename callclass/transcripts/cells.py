@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from callclass.records.fields import DISPOSITION_NAMES, LABEL_NAMES, NO_LABEL
 from callclass.records.label_cells import labels_in
+from callclass.records.usual_fields import DISPOSITION_NAMES, LABEL_NAMES, NO_LABEL
 
 LABEL_COLUMNS = frozenset([*LABEL_NAMES, "labels", *DISPOSITION_NAMES])
 as_json = json.JSONEncoder(ensure_ascii=False).encode

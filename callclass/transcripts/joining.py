@@ -5,9 +5,10 @@ import re
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, listed, note
 from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, VAGUE_CALL_IDS
-from callclass.records.fields import TEXT_NAMES, Field, column_key
+from callclass.records.fields import Field, column_key
 from callclass.records.reader import Reader
 from callclass.records.source import Source
+from callclass.records.usual_fields import TEXT_NAMES
 from callclass.transcripts.cells import LABEL_COLUMNS, as_json, merged, merged_labels
 from callclass.transcripts.file_names import without_endings
 

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from callclass.core.feedback import listed
-from callclass.records.fields import LABEL_NAMES, TEXT_NAMES, column_key
+from callclass.records.fields import column_key
 from callclass.records.json_objects import Record
 from callclass.records.source import Source
+from callclass.records.usual_fields import LABEL_NAMES, TEXT_NAMES
 from callclass.transcripts.call import DamagedError, Example
 from callclass.transcripts.paths import values_at
 

@@ -9,10 +9,11 @@ from typing import Any
 from callclass.core.feedback import listed
 from callclass.records.batch import BadRow
 from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, RECORD_IDS, column_among
-from callclass.records.fields import TEXT_NAMES, Field, column_key
+from callclass.records.fields import Field, column_key
 from callclass.records.json_objects import Record
 from callclass.records.json_paths import MISSING, follow
 from callclass.records.json_text import decode, members
+from callclass.records.usual_fields import TEXT_NAMES
 from callclass.transcripts.call import LAYOUT_ERRORS, Call, DamagedError, Turn, turn
 from callclass.transcripts.call_column import ABOUT_A_TURN, Row
 from callclass.transcripts.cells import LABEL_COLUMNS, as_json

@@ -16,7 +16,7 @@ from callclass.core.arrays import (
 )
 from callclass.core.limits import MAX_NGRAMS
 from callclass.text.terms import NGrams, Terms, escaped
-from callclass.text.tokeniser import ALONE, BLOCK_CHARACTERS, Cutter, role_between_spaces
+from callclass.text.tokeniser import ALONE, BLOCK_CHARACTERS, Tokeniser, role_between_spaces
 from callclass.text.tokens import Tokens, join_rows
 
 _WORD = r"[^\s+:]++"
@@ -26,7 +26,9 @@ FEATURES_PATTERN = (
 )
 FEATURES_SHAPE = "terms such as remote:1 or remote+dead:0.5, with spaces between"
 
-_CUTTER = Cutter(lambda character: ALONE if character in "+:" else role_between_spaces(character))
+_TOKENISER = Tokeniser(
+    lambda character: ALONE if character in "+:" else role_between_spaces(character)
+)
 
 
 def write_features(terms: Terms) -> list[str]:
@@ -61,7 +63,7 @@ def read_features(rows: Sequence[str]) -> Terms:
 
 
 def _read_block(rows: Sequence[str]) -> Terms:
-    tokens = _CUTTER.cut(rows)
+    tokens = _TOKENISER.cut(rows)
     # Three spare entries let every look ahead and behind stay in range.
     plus, colon = (np.append(tokens.ids == _id_of(tokens, sign), [False] * 3) for sign in "+:")
     is_sign = plus | colon
