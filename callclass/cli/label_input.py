@@ -24,7 +24,9 @@ def checked_labels(table: Table, source: Source) -> Labels:
     uses = Counter(typed)
     del uses[""]
     plain = {cell for cell in uses if labels_in(cell, source.label_separator) is None}
-    has_parts = "alternatives" in table.fields or any(table.fields.get("spare turns", []))
+    # With more to go on than its text, one "yes" may rightly have many labels.
+    has_parts = not {"alternatives", "context 0"}.isdisjoint(table.fields)
+    has_parts |= any(table.fields.get("spare turns", []))
     has_texts = "text" not in table.partial and not has_parts
     # Few texts are enough to show that there are as many of those as of labels.
     if has_texts and len(set(texts[: 4 * len(plain)])) < len(plain):

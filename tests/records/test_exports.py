@@ -164,6 +164,13 @@ def test_one_example_a_class_is_not_taken_for_swapped():
     assert len(trained_classes("--columns", "label,text", stdin=content)) == 2
 
 
+def test_a_menus_yes_and_no_are_not_taken_for_swapped():
+    prompts = "pay_bill", "cancel_plan", "new_card"
+    rows = [f"{prompt}\tyes\t{prompt}\ndeclined\tno\t{prompt}\n" for prompt in prompts]
+    content = "label\ttext\tprompt\n" + "".join(rows)
+    assert len(trained_classes("--context-column", "prompt", stdin=content)) == 4
+
+
 def test_a_header_under_columns_gets_a_note():
     content = table("Subject Group", ROWS * 2)
     assert "'Group'" in run("train", "--columns", "text,label", "-o", "m", stdin=content).err
