@@ -11,11 +11,12 @@ from callclass.records.fields import column_key
 from callclass.records.json_paths import MISSING
 from callclass.records.json_text import decode
 from callclass.records.roles import TAG_SIGNS, Role, role_of, speaker_tag
-from callclass.records.tagged import Turns
+from callclass.records.tagged import Turns, turns_in
 
 Hypotheses: TypeAlias = tuple[list[str], list[float]]  # texts and log scores, the best first
 
 _TEXT_KEYS = ("text", "transcript", "transcription", "utterance", "display", "lexical", "content")
+_SPEAKER_KEYS = ("speaker", "participant", "party", "author", "sender")
 _CONFIDENCE_KEYS = ("confidence", "transcriptionconfidence", "probability")
 _SCORE_KEYS = ("score", "logprob", "log_prob", "log_score", "avg_logprob")
 
@@ -27,7 +28,7 @@ def parse_turns(value: Any) -> Turns | str:
     if (values := _as_list(value, "the turns")) is None:
         return ""
     entries = _Entries(values, "a turn")
-    speakers = entries.strings("speaker")
+    speakers = entries.strings(*_SPEAKER_KEYS)
     if any(roles := entries.strings("role")):
         speakers = list(map(_with_role, speakers, roles))
     return _with_tags_read(speakers, entries.texts())
@@ -73,8 +74,8 @@ class _Entries:
             first = [b if a is MISSING else a for a, b in zip(first, other, strict=True)]
         return first
 
-    def strings(self, key: str) -> list[str]:
-        return _strings(self.column(key)) if key in self._spellings else [""] * len(self._objects)
+    def strings(self, *keys: str) -> list[str]:
+        return _strings(self.column(*keys))
 
     def texts(self) -> list[str]:
         texts = self.column(*_TEXT_KEYS)
@@ -151,6 +152,8 @@ def _with_tags_read(speakers: list[str], texts: list[str]) -> Turns:
     """The text of a turn that has no speaker may start with a role's tag."""
     if all(speakers) or not any(map("".join(texts).__contains__, TAG_SIGNS)):
         return speakers, texts
+    if len(texts) == 1 and (turns := turns_in(texts[0])):  # a whole transcript
+        return turns
     for place, text in enumerate(texts):
         if not speakers[place] and (tag := speaker_tag(text)) and role_of(tag.name):
             speakers[place], texts[place] = tag.name, tag.words

@@ -1,6 +1,7 @@
 """A column of dates, as exports write them. The whole column settles the order of day and month."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -79,7 +80,7 @@ class Dates:
         )
 
     def _numbered(self, cell: str) -> int:
-        readings = self._readings(cell)
+        readings = self.readings(cell)
         if not any(readings):
             advice = "give `date_format`, such as '%d/%m/%Y'"
             if re.fullmatch(r"\d{5}(?:[.,]\d+)?", cell):
@@ -94,7 +95,7 @@ class Dates:
             self._examples.append(cell)
         return self._numbers[readings]
 
-    def _readings(self, cell: str) -> _Readings:
+    def readings(self, cell: str) -> _Readings:
         if self._format:
             return (_formatted(cell, self._format),) * len(_ORDERS)
         if formats := _formats_of(cell):
@@ -115,6 +116,13 @@ class Dates:
                 if one == (other if self._needs_day else other.replace(day=one.day)):
                     return one
         return None
+
+
+def nearest_days(cells: Sequence[str]) -> list[date]:
+    """One call's dates, in the order of day and month that puts them closest, if any fits."""
+    by_order = zip(*map(Dates(None, needs_day=True).readings, cells), strict=True)
+    fitting = [list(days) for days in by_order if None not in days]
+    return min(fitting, key=lambda days: max(days) - min(days), default=[])
 
 
 def hour_of(cell: str) -> int:

@@ -14,6 +14,7 @@ from callclass.records.batch import Batch
 from callclass.records.dates import Dates, hour_of
 from callclass.records.fields import Field
 from callclass.records.json_text import scalar_text
+from callclass.records.label_cells import labels_in
 from callclass.records.period_names import in_order, short_names
 from callclass.records.usual_fields import NO_LABEL
 
@@ -145,6 +146,8 @@ class Periods:
 
     def _key(self, value: object) -> Hashable:
         cell = value if isinstance(value, str) else scalar_text(value)
+        if cell is None or cell.startswith('["'):
+            cell = self._first_date(value)
         if not cell or cell.isspace() or cell in NO_LABEL:
             raise ValueError(f"no period in {self._column!r}; fill it in, or give `bad_rows`")
         if self._dates:
@@ -157,6 +160,13 @@ class Periods:
                 " `period` day, week or month"
             )
         return name
+
+    def _first_date(self, value: object) -> str | None:
+        """`convert` makes a list of a call's dates, if its rows have several."""
+        values = labels_in(value, None) if isinstance(value, str) else value
+        if not (self._dates and isinstance(values, list)):
+            raise ValueError(f"{self._column!r} holds several values; keep one, or give `bad_rows`")
+        return scalar_text(next(iter(values), None))
 
 
 def _stops_early(days: Sequence[Sequence[int]], days_left: int, calls: int) -> bool:

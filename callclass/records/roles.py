@@ -36,7 +36,10 @@ _QUALIFIABLE = ("agent", "assistant", "bot", "rep", "representative")
 _QUALIFIED = rf"(?:(?:{_QUALIFIERS}) ?)+?({'|'.join(_QUALIFIABLE)})"
 _AS_SPACES = str.maketrans("(),|", "    ")
 
-STAMP = r"[\[(]?(\d+:\d\d(?::\d\d)?(?:[.,]\d+)?)[\])]?"
+_CLOCK = r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[AaPp]\.?[Mm]\b\.?)?"
+_DATED = rf"\d+[-/.]\d\d?[-/.]\d+(?:,? |T){_CLOCK}(?:Z|[+-]\d\d:?\d\d| UTC| GMT)?"
+# A time, with or without a date. Of a range, the group has only the start.
+STAMP = rf"[\[(]?({_DATED}|{_CLOCK})(?: ?[-–] ?{_CLOCK})?[\])]?"
 # Indic and Thai vowel signs are no letters to `\w`.
 _LETTER = r"\w\u0300-\u036f\u0900-\u0e7f"
 _NAME_WORD = rf"[{_LETTER}.'#-]{{1,40}}+"
@@ -62,11 +65,11 @@ FULL_NAME = _with_remark(rf"{SPEAKER}(?:, (?![a-z]){SPEAKER})?")
 _TAG = rf"\s*+{_tag_pattern(FULL_NAME)}"
 # Amid other words a name has no clear start, so it is one word, with any qualifiers and number.
 _SHORT_NAME = rf"(?:(?i:{_QUALIFIERS}|end) ){{0,2}}[^\W\d][{_LETTER}]{{0,39}}+(?: \d++)?"
-_INNER_TAG = rf"(?<!\S){_tag_pattern(_with_remark(_SHORT_NAME))}"
+_INNER_TAG = rf"(?:(?<![^\s|;>.?!])|(?<=\\n)){_tag_pattern(_with_remark(_SHORT_NAME))}"
 _AGENT_BY_NAME = (
     r"(?:Agent|AGENT) (?!(?i:id|name|n(?:umber|otes?)|comments?|remarks?|summary)\b)[A-Z]\w*"
 )
-_compiled = cache(re.compile)  # when first used, to keep start-up quick
+compiled = cache(re.compile)  # when first used, to keep start-up quick
 
 
 class Tag(NamedTuple):
@@ -81,7 +84,7 @@ def speaker_tag(line: str) -> Tag | None:
 
     Any name will do, so `Date: today` has a tag too. `role_of` tells which names are roles.
     """
-    found = _compiled(_TAG).match(line)
+    found = compiled(_TAG).match(with_plain_spaces(line))
     if not found:
         return None
     time_before, name, time_after, bracketed_name = found.groups()
@@ -91,10 +94,11 @@ def speaker_tag(line: str) -> Tag | None:
 
 def tags_within(line: str) -> list[tuple[str, int, int]]:
     """The name, start and end of each tag in a line that was once several."""
-    first = _compiled(_TAG).match(line)
+    line = with_plain_spaces(line)
+    first = compiled(_TAG).match(line)
     matches = [
         *filter(None, [first]),
-        *_compiled(_INNER_TAG).finditer(line, first.end() if first else 0),
+        *compiled(_INNER_TAG).finditer(line, first.end() if first else 0),
     ]
     tags = [
         (name, *found.span())
@@ -106,6 +110,11 @@ def tags_within(line: str) -> list[tuple[str, int, int]]:
     capitalised = [tag for tag in tags if not tag[0].islower() or tag[1] == 0]
     has_capitals = any(role_of(name) == "caller" and not name.islower() for name, _, _ in tags)
     return capitalised if has_capitals else tags
+
+
+def with_plain_spaces(line: str) -> str:
+    """Word processors and phones put no-break spaces inside `Speaker 1` and `9:00 AM`."""
+    return line.replace("\xa0", " ").replace("\u202f", " ")
 
 
 def names_in(name: str) -> list[str]:

@@ -111,10 +111,12 @@ _VOSK_KEYS = "text result partial partial_result alternatives spk spk_frames"
 
 
 def _is_kaldi(lines: Sequence[str]) -> bool:
-    """Each starts with an id, which is not a speaker's name such as `SPEAKER_00`."""
+    """Each starts with an id of its own, which is no date and no name such as `SPEAKER_00`."""
     lines = list(filter(None, lines))
     has_ids = bool(lines) and all(re.fullmatch(_UTTERANCE, line) for line in lines)
-    return has_ids and not any(tag and not tag.has_colon for tag in speaker_tags(lines))
+    if not has_ids or len({line.split()[0] for line in lines}) <= len(lines) / 2:
+        return False
+    return not any(tag and (tag.time or not tag.has_colon) for tag in speaker_tags(lines))
 
 
 def _is_dialogue(lines: Sequence[str]) -> bool:

@@ -3,13 +3,24 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
-from callclass.records.roles import FULL_NAME, STAMP, Tag, role_of, speaker_tag
+from callclass.records.roles import (
+    FULL_NAME,
+    STAMP,
+    Tag,
+    compiled,
+    role_of,
+    speaker_tag,
+    with_plain_spaces,
+)
 
 _NUMBERED = re.compile(r"(?:speaker|spk|channel|ch|guest|s)?[ _-]?0*(\d+|(?<=[ _-])[a-z])")
-_NAME_AND_TIME = rf"\s*({FULL_NAME})\s+{STAMP}\s*"  # slow to compile, and seldom needed
-_BRACKETED_TIME = re.compile(rf"{STAMP}(?<=[\])])\s*")
-_FIRST_WORD = re.compile(rf"\s*(?:{STAMP}\s+)?([A-Za-z]+[_-]?\d+|[A-Z]{{3,}})(?:\s+|$)")
+_NAME_ALONE = rf"\s*(?:{STAMP}\s+)?({FULL_NAME})(?:\s+{STAMP})?\s*"
+_BRACKETED_TIME = rf"{STAMP}(?<=[\])])\s*"
+_DASH = r" [-–—](?= )"
+_BARE_NAME = rf"\w+(?: \w+)?(?={_DASH})|[A-Za-z]+[_-]?\d+|[A-Z]{{3,}}"
+_FIRST_WORD = rf"\s*(?:{STAMP}\s+)?({_BARE_NAME})(?:{_DASH})?(?:\s+|$)"
 _MOST_VOICES = 4  # in a call where each speaks only once
 
 
@@ -28,7 +39,8 @@ def is_speaker_name(name: str) -> bool:
 
 
 def speaker_tags(lines: Sequence[str]) -> list[Tag | None]:
-    """For each line: `speaker_tag`'s, unless more lines are like `Ann  0:04` or `SPEAKER_00 hi`."""
+    """For each line: `speaker_tag`'s, unless more lines are like `Ann  0:04` or `Agent - hi`."""
+    lines = list(map(with_plain_spaces, lines))
     usual = list(map(_usual_tag, lines))
     layouts = [usual] if all(usual) else [usual, _headings(lines), _first_words(lines)]
     return max(layouts, key=lambda tags: len(tags) - tags.count(None))
@@ -39,7 +51,7 @@ def _usual_tag(line: str) -> Tag | None:
     name = _name_in(opening) if words.startswith(" ") else None
     tag = Tag(name, None, words.strip(), True) if name else speaker_tag(line)
     if tag and tag.words.startswith(("[", "(")) and not tag.time:
-        time = _BRACKETED_TIME.match(tag.words)
+        time = compiled(_BRACKETED_TIME).match(tag.words)
         return tag._replace(time=time[1], words=tag.words[time.end() :]) if time else tag
     return tag
 
@@ -52,20 +64,29 @@ def _name_in(opening: str) -> str | None:
 
 
 def _headings(lines: Sequence[str]) -> list[Tag | None]:
-    """A name and a time on a line of their own. `come at 10:30` is speech."""
-    tags: list[Tag | None] = []
-    for line in lines:
-        match = re.fullmatch(_NAME_AND_TIME, line) if ":" in line else None
-        is_heading = match and (is_speaker_name(match[1]) or match[1].istitle() or "  " in line)
-        tags.append(Tag(match[1], match[2], "", True) if match and is_heading else None)
+    """A name on a line of its own, with a time or else as one of two sides."""
+    tags = list(map(_heading, lines))
+    untimed = {role_of(tag.name) or tag.name for tag in tags if tag and not tag.time}
+    # One side alone may be a caller who asks for an "agent".
+    if len(untimed) < 2 or not tags[0] or any(map(all, pairwise(tags))):
+        tags = [tag if tag and tag.time else None for tag in tags]
     # Each heading has words below it.
     return tags if tags and not tags[-1] else [None] * len(lines)
+
+
+def _heading(line: str) -> Tag | None:
+    """`come at 10:30` is speech, and so is `10:30 Yes`."""
+    if not (match := compiled(_NAME_ALONE).fullmatch(line)):
+        return None
+    before, name, after = match.groups()
+    is_name = is_speaker_name(name) or (after and (name.istitle() or "  " in line))
+    return Tag(name, before or after, "", True) if is_name else None
 
 
 def _first_words(lines: Sequence[str]) -> list[Tag | None]:
     tags = [
         Tag(match[2], match[1], line[match.end() :], False)
-        if (match := _FIRST_WORD.match(line)) and is_speaker_name(match[2])
+        if (match := compiled(_FIRST_WORD).match(line)) and is_speaker_name(match[2])
         else None
         for line in lines
     ]

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TypeAlias
 
-from callclass.records.roles import TAG_SIGNS, mentions_role, role_of, speaker_tag, tags_within
+from callclass.records.roles import TAG_SIGNS, Tag, mentions_role, role_of, speaker_tag, tags_within
 
 Turns: TypeAlias = tuple[list[str], list[str]]  # speakers and texts
 _TagSpan: TypeAlias = tuple[str, int, int]  # a tag's name, where it starts, and where its words do
 _IN_TIME = re.compile(r"(?<=\d):\d\d")
 _COLON = re.compile(r":(?!\d)")  # not that of a time
+_SEPARATOR = r"(?:[|;]|<br ?/?>|\\n)\s*\Z"  # what stands for a line break in one line
+_FORM_FIELD = r"(?i)call|(?:.* )?(?:date|time|duration|id|name|number|file|subject|queue|language)"
 
 
 def tagged_turns(texts: Sequence[str]) -> dict[str, Turns]:
@@ -45,6 +47,8 @@ def turns_in(text: str) -> Turns | None:
     ends = [start for _, start, _ in spans[1:]] + [len(text)]
     speakers = [name for name, _, _ in spans]
     spoken = [text[words:end].strip() for (_, _, words), end in zip(spans, ends, strict=True)]
+    if is_one_line:
+        spoken = [re.sub(_SEPARATOR, "", words).strip() for words in spoken]
     heading = text[: spans[0][1]].strip()
     if (heading or not role_of(speakers[0])) and not _is_dialogue(speakers, spoken):
         return None
@@ -57,10 +61,38 @@ def callers_words(text: str) -> str:
     return " ".join(words for speaker, words in turns if role_of(speaker) != "agent")
 
 
+def form_lines(tags: Sequence[Tag | None]) -> set[int]:
+    """The opening lines that are no speech: `Date: today`, and with it `Customer: Ann Lee`."""
+    uses = Counter(tag.name for tag in tags if tag)
+    fields, others, roles = list[int](), list[int](), set[str]()
+    for place, tag in enumerate(tags):
+        if not tag:
+            continue
+        role = role_of(tag.name)
+        if re.fullmatch(_FORM_FIELD, tag.name):
+            fields.append(place)
+        elif role and not tag.time and _is_full_name(tag.words):
+            others.append(place)
+            roles.add(role)
+        elif role or tag.time or uses[tag.name] > 1:
+            # "Customer: Cancel Subscription" alone may be a chat's first message.
+            end = place if len(roles) > 1 else max(fields, default=0)
+            return {*fields, *(other for other in others if other < end)}
+        else:
+            others.append(place)
+    return set(fields)
+
+
+def _is_full_name(words: str) -> bool:
+    return words.istitle() and 0 < words.count(" ") < 4 and words[-1].isalpha()
+
+
 def _of_lines(lines: list[str]) -> Iterator[_TagSpan]:
-    for line, start in zip(lines, accumulate(map(len, lines), initial=0), strict=False):
-        if (tag := speaker_tag(line)) and (tag.has_colon or role_of(tag.name)):
-            yield tag.name, start, start + len(line.rstrip()) - len(tag.words)
+    tags, starts = list(map(speaker_tag, lines)), list(accumulate(map(len, lines), initial=0))
+    form = form_lines(tags)
+    for place, (line, tag) in enumerate(zip(lines, tags, strict=True)):
+        if tag and (tag.has_colon or role_of(tag.name)) and place not in form:
+            yield tag.name, starts[place], starts[place] + len(line.rstrip()) - len(tag.words)
 
 
 def _of_speakers(spans: list[_TagSpan]) -> list[_TagSpan]:

@@ -61,8 +61,8 @@ def _read(
         ranges = ods_ranges(content, sheet.name) if is_ods else sheet.merged_cell_ranges
     except (CalamineError, BadZipFile, SyntaxError, ValueError) as error:
         raise CallclassError(
-            f"{name}: an archive, or a damaged or locked workbook ({error}); give an archive to"
-            " callclass convert, or save a workbook again without a password"
+            f"{name}: an archive, a document, or a damaged or locked workbook ({error}); give a"
+            " .zip file to callclass convert, or save this again as text or without a password"
         ) from None
     others = [entry.name for entry in sheets if entry.name != sheet.name]
     rows: Iterator[list[str]] = (

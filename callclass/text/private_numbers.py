@@ -81,15 +81,16 @@ _NUMERIC_DATE = re.compile(r"\d\d?([./-])\d\d?\1\d\d(?:\d\d)?")
 
 _NOT_IN_MAILBOX = re.compile(r"[^\w.%+'-]")
 _HOST = re.compile(r"[\w-]++(?:[.．][\w-]++)*+")
-_DOMAIN = """<at> (?: (?: <word|digit>|<joiner> ){1,12}? (?: <dot><word> | <stop><top_domain> )
-    | <provider> ) (?: <dot><word> | <stop><top_domain> )*"""
+_ENDING = "(?: <opening|separator>?<dot><closing|separator>?<word> | <stop><top_domain> )"
+_DOMAIN = f"""<at> <closing|separator>?
+    (?: (?: <word|digit>|<joiner> ){{1,12}}? {_ENDING} | <provider> ) {_ENDING}*"""
 _HOUSE = (
     "<digit|unit|teen|tens> <digit|unit|teen|tens|oh|scale|hyphen>* (?:(?!<common>)<word>){1,2}"
 )
 _MAILBOX_WORD = "(?: <letter|digit|unit|teen|tens> | (?!<common>)<word> )"
 _MAILBOX = f"""(?: {_MAILBOX_WORD} <joiner>? )??
     (?> <letter|digit|unit|teen|tens|oh|repeat> <joiner>? | <word><joiner> )*
-    {_MAILBOX_WORD} <digit|unit|teen|tens|oh>* <filler|separator>{{0,3}}"""
+    {_MAILBOX_WORD} <digit|unit|teen|tens|oh>* <filler|separator|opening>{{0,3}}"""
 
 
 def _numbers(text: TaggedText) -> Iterator[Found]:

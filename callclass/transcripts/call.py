@@ -1,13 +1,15 @@
 """What the readers give: calls made of turns, and labelled examples."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from callclass.records.batch import BadRow
+from callclass.records.roles import TAG_SIGNS, role_of, with_plain_spaces
+from callclass.records.tagged import turns_in
 
 _PAUSE_SECONDS = 1.5  # a longer one between words ends a turn
 _OVERLAP_SECONDS = 0.2  # words this close are one turn, even if the other side talks over them
@@ -40,6 +42,7 @@ class Turn(NamedTuple):
     end: float | None = None
     follows_space: bool = False  # which is how Whisper marks the start of a word
     key: str | None = None  # by which a later message may correct its speaker
+    typed: str = ""  # the text with its line breaks, if it had any
 
 
 @dataclass(slots=True)
@@ -71,10 +74,29 @@ def turn(speaker: Any, text: Any, start: float | None, end: float | None = None)
     if not isinstance(speaker, str | None):
         raise TypeError("a speaker is not a name or a number")
     text = without_marks("" if text is None else text)
-    name = (speaker or "").strip()
+    name = with_plain_spaces(speaker or "").strip()
     has_plain_spaces = text.isprintable() and "  " not in text
     words = text.strip() if has_plain_spaces else " ".join(text.split())
-    return Turn(None if name in ("", "?") else name, words, start, end, text[:1] == " ")
+    known, typed = None if name in ("", "?") else name, "" if has_plain_spaces else text
+    return Turn(known, words, start, end, text[:1] == " ", typed=typed)
+
+
+def with_tags_read(turns: list[Turn]) -> list[Turn]:
+    """A call of one turn with no speaker may be a whole transcript, as in a table's cell."""
+    if len(turns) != 1 or turns[0].speaker or not any(map(turns[0].text.__contains__, TAG_SIGNS)):
+        return turns
+    tagged = turns_in(turns[0].typed or turns[0].text)
+    return [turn(*said, turns[0].start) for said in zip(*tagged, strict=True)] if tagged else turns
+
+
+def with_roles(turns: list[Turn], columns: Mapping[str, Sequence[Any]]) -> list[Turn]:
+    """A table's column of any name says who spoke, if it has both roles and nothing else."""
+    for cells in columns.values():
+        if len(cells) == len(turns) and all(role_of(str(cell)) for cell in cells):
+            has_both = len(set(map(role_of, cells))) > 1
+            if has_both and not any(role_of(said.speaker or "") for said in turns):
+                return [t._replace(speaker=cell) for t, cell in zip(turns, cells, strict=True)]
+    return turns
 
 
 def example(label: str, text: str) -> Example:

@@ -8,16 +8,17 @@ from typing import NamedTuple
 from callclass.records.batch import BadRow
 from callclass.records.roles import role_of
 from callclass.records.speaker_lines import is_speaker_name
-from callclass.transcripts.call import Call, DamagedError, Found, Turn
+from callclass.transcripts.call import Call, DamagedError, Found, Turn, with_roles
 
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?(?:totals?|sum|count|average)(?: rows| calls)?[\s:\d]*")
 _LETTER, _DIGIT = re.compile(r"[^\W\d_]"), re.compile(r"\d")
 _ID_NAME = re.compile(r"(?i)(?:id|ref|no|nr|num|number|key)$")
 _NO_ID = re.compile(r"|-?\d*[.,]\d+(?:e-?\d+)?|[\d:]+:\d\d(?:[.,]\d+)?|(?i:true|false)")
-ABOUT_A_TURN = re.compile(
-    r"(?i)^end|turn|utterance|message|segment|line|row|seq|index|seek|word|speaker|channel"
-    r"|duration|length|offset|confidence|score|prob|temperature|sentiment|emotion"
-)
+_OF_A_TURN = """end turn utterance message segment line row sequence seq index seek word token
+    speaker channel duration length offset confidence score probability prob logprob temperature
+    sentiment emotion"""
+_QUALIFIERS = """s id no nr num number count order type label start time timestamp ms millis sec
+    second avg mean min max asr stt speech audio"""
 _SHARED_BY_CALLS = re.compile(r"(?i)agent|lang|type")
 _DAY_SECONDS = 86_400
 
@@ -40,13 +41,27 @@ def with_call_ids(items: Iterable[Found | Row], *, is_one_call: bool) -> Iterato
             unassigned.append(item)
         else:
             yield rows.checked(item)
-    column = _call_column(unassigned, is_one_call) if unassigned else None
+    if not unassigned:
+        return
+    names = unassigned[0].other_cells
+    cells = {name: [row.other_cells.get(name, "") for row in unassigned] for name in names}
+    turns = with_roles([row.call.turns[0] for row in unassigned], cells)
+    for row, turn in zip(unassigned, turns, strict=True):
+        row.call.turns = [turn]
+    column = _call_column(unassigned, is_one_call)
     for row in unassigned:
         row.call.id = row.other_cells.get(column, "") if column else ""
         if column and not row.call.id:
             yield BadRow(row.line, "a turn names no call; fill that cell in", row.record)
         else:
             yield rows.checked(row)
+
+
+def is_about_a_turn(column: str) -> bool:
+    """As `end_time` and `Confidence Score` are, but not `Product Line` or `Return Reason`."""
+    topic, qualifier = ("|".join(words.split()) for words in (_OF_A_TURN, _QUALIFIERS))
+    letters = re.sub(r"[\W\d_]", "", column.casefold())[:40]
+    return bool(re.fullmatch(f"(?:{qualifier})*(?:{topic})(?:{topic}|{qualifier})*", letters))
 
 
 class _TotalsCheck:
@@ -93,8 +108,9 @@ def _call_column(rows: list[Row], is_one_call: bool) -> str | None:
 
 def _could_name_calls(name: str, cells: list[str], turns: list[Turn]) -> bool:
     values = set(cells) - {""}
-    is_named_otherwise = ABOUT_A_TURN.search(name) or _SHARED_BY_CALLS.search(name)
-    if len(values) < 2 or is_named_otherwise or all(map(_NO_ID.fullmatch, values)):
+    if len(values) < 2 or is_about_a_turn(name) or _SHARED_BY_CALLS.search(name):
+        return False
+    if all(map(_NO_ID.fullmatch, values)) and not _ID_NAME.search(name):
         return False
     if len(set(cells)) == len(cells):
         return not _is_conversation(turns)

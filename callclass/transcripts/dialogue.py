@@ -4,15 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from callclass.records.roles import Tag
+from callclass.records.roles import Tag, role_of
 from callclass.records.speaker_lines import is_speaker_name, speaker_tags
+from callclass.records.tagged import form_lines, turns_in
 from callclass.transcripts.call import Call, DamagedError, Turn, turn
 from callclass.transcripts.document import Document
 from callclass.transcripts.times import seconds
 
-_HEADING = re.compile(
-    r"(?i)call|(?:.* )?(?:date|time|duration|id|name|number|file|subject|queue|language)"
-)
 _CREDIT = re.compile(r"\s*Transcribed by https?://\S+\s*")
 
 
@@ -21,15 +19,16 @@ def read_lines(document: Document) -> Iterator[Call]:
     if lines and _CREDIT.fullmatch(lines[-1]):
         lines.pop()
     tags = speaker_tags(lines)
-    speakers = _speakers([tag for tag in tags if tag], len(lines))
-    if not speakers:
+    speakers, form = _speakers([tag for tag in tags if tag], len(lines)), form_lines(tags)
+    is_run_together = len(lines) == 1 and len((turns_in(lines[0]) or [[]])[0]) > 1
+    if not speakers or is_run_together:
         yield Call([turn(None, line, None) for line in lines])
         return
     turns: list[Turn] = []
     later_lines: dict[int, list[str]] = {}  # by turn
     has_begun = False
-    for line, tag in zip(lines, tags, strict=True):
-        if tag and not has_begun and _HEADING.fullmatch(tag.name):
+    for place, (line, tag) in enumerate(zip(lines, tags, strict=True)):
+        if place in form:
             continue
         if tag and tag.name in speakers:
             turns.append(turn(tag.name, tag.words, seconds(tag.time) if tag.time else None))
@@ -56,6 +55,8 @@ def _speakers(tags: list[Tag], line_count: int) -> set[str]:
     are_all_tagged = names.total() == line_count > 1
     if not certain:
         return set(names) if are_all_tagged else set()
+    if len(certain) > 1 and "caller" in map(role_of, certain):
+        return certain  # both sides are known, so `First:` is one of their words
     return certain | {n for n in names if _is_capitalised(n) or (are_all_tagged and " " not in n)}
 
 

@@ -25,6 +25,7 @@ from callclass.transcripts.call import (
     Turn,
     layout_problem,
     ordered_turns,
+    with_tags_read,
 )
 from callclass.transcripts.call_column import Row, with_call_ids
 from callclass.transcripts.document import Document, Layout
@@ -55,7 +56,10 @@ def read(document: Document) -> Iterator[Found]:
     """Its whole calls or its examples, and its bad rows."""
     is_one_call = document.layout.format == "table"
     try:
-        yield from whole_calls(with_call_ids(_items(document), is_one_call=is_one_call))
+        for found in whole_calls(with_call_ids(_items(document), is_one_call=is_one_call)):
+            if isinstance(found, Call):
+                found.turns = with_tags_read(found.turns)
+            yield found
     except LAYOUT_ERRORS as error:
         raise DamagedError(layout_problem(document.layout.format or "its format", error)) from None
 

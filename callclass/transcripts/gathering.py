@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from callclass.records.batch import BadRow
-from callclass.transcripts.call import Call, DamagedError, Found
+from callclass.transcripts.call import Call, DamagedError, Found, with_roles
 
 _HELD_BAD_ROWS = 1000
 
@@ -42,6 +42,7 @@ class _PartialCall:
         if self._call.unread and not self._has_result:
             problem = "a stream has words, but no final result; is it cut short?"
             return BadRow(self._call.unread.line, problem, self._call.unread.record)
+        self._call.turns = with_roles(self._call.turns, self._call.cells)
         return self._call
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from callclass.core.feedback import listed
 from callclass.records.batch import BadRow
 from callclass.records.json_batch import JsonBatch
-from callclass.records.json_objects import Record
+from callclass.records.json_objects import Record, split_objects
+from callclass.records.json_text import members
 from callclass.records.shapes import is_phrase_file, may_be, shape_of_object
 from callclass.transcripts import (
     amazon,
@@ -132,6 +133,8 @@ class JsonReader:
             return [] if is_phrase_file(document.path) else [silence]
         columns = turn_tables.columns_of(found, document)
         if not name and not columns.has_text(found):
+            if calls := _wrapped_calls(record):
+                return [turn_tables.read_listed(*call, document) for call in calls]
             raise DamagedError(
                 f"not JSON that convert knows; give --turns and the path to its turns or its text,"
                 f" which starts with one of {listed(list(found))}"
@@ -149,6 +152,16 @@ class JsonReader:
         if name == "dialogflow":
             found = dialogflow.with_intent(found, self._document)
         return listings.read(name, found)
+
+
+def _wrapped_calls(record: str) -> list[tuple[Record, str]]:
+    """Those of an API's answer, such as `{"calls": [{"turns": ...}, ...]}`, each with its text."""
+    calls: list[tuple[Record, str]] = []
+    for _, _, value in members(record):
+        if value.startswith("[") and '"turns"' in value:
+            records, _, objects = split_objects(value, 1, [], as_text=True)
+            calls += zip(objects, records, strict=True)
+    return calls
 
 
 def _has_words(value: Any, key: str = "") -> bool:

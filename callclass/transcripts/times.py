@@ -1,15 +1,22 @@
 """Times as transcripts write them, in seconds."""
 
 import re
+from calendar import timegm
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from callclass.records.dates import nearest_days
 from callclass.transcripts.call import DamagedError, Turn
 
 _NO_TIME = ("", "nan", "na", "n/a", "#n/a", "null", "none", "\\n")
 _CLOCK = re.compile(r"(?i)(?:(\d+):)?(\d+):(\d\d?(?:[.,]\d+)?)(?:\s?([ap])\.?m\.?)?")
+_DATED = re.compile(
+    r"(?i)(.+?)(?:,? at |,? +)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?"
+    r"(?:\s?([ap])\.?m\.?)?(?: UTC| GMT)?"
+)
 # 1,500 could mean two things.
 _NUMBER = re.compile(r"-?(?:\d+(?:\.\d*|,(?!\d{3}$)\d+)?|\.\d+)(?:[eE][-+]?\d\d?)?")
 _EPOCH = 1e8  # no call lasts this many seconds, so a larger time is a date
@@ -21,10 +28,11 @@ class _ClockTime(float):
     """Written with colons, so it may be a time of day."""
 
     midnight: int  # the value of 24:00, or of 24:00:00
+    date: str = ""  # as written beside it
 
 
 def seconds(value: Any, per_second: int = 1) -> float | None:
-    """From a count of units, from `1.5s`, from a clock's `01:02.5`, or from an ISO date."""
+    """From a count of units, from `1.5s`, from a clock's `01:02.5`, or from a date and time."""
     if value is None:
         return None
     if len(text := str(value).strip()) < 40:
@@ -37,10 +45,19 @@ def seconds(value: Any, per_second: int = 1) -> float | None:
         with suppress(ValueError):
             date = datetime.fromisoformat(text)
             return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+        if (dated := _DATED.fullmatch(text)) and _is_date(dated[1]):
+            time = _clock_time(dated[2], dated[3], dated[4] or "0", dated[5] or "")
+            time.date = dated[1]
+            return time
     raise DamagedError(f"{text[:40]!r} is not a time; write seconds, as 62.5 or 01:02.5")
 
 
-def _clock_time(hours: str, minutes: str, rest: str, half_of_day: str) -> float:
+@lru_cache(256)
+def _is_date(cell: str) -> bool:
+    return bool(nearest_days([cell]))
+
+
+def _clock_time(hours: str, minutes: str, rest: str, half_of_day: str) -> _ClockTime:
     hour, minute, second = float(hours or 0), float(minutes), float(rest.replace(",", "."))
     if half_of_day:
         hour, minute, second = (hour, minute, second) if hours else (minute, second, 0)
@@ -58,8 +75,23 @@ def _seconds_in_date_unit(first: float, last: float) -> float:
     return _DAY_SECONDS if is_days and not isinstance(first, _ClockTime) else 0
 
 
+def _with_dates_read(turns: list[Turn]) -> list[Turn]:
+    """Times beside a date such as 02/03/2026 become seconds since 1970."""
+    written = [getattr(turn.start, "date", "") for turn in turns]
+    if not (cells := sorted(set(written) - {""})):
+        return turns
+    if not (days := nearest_days(cells)):
+        raise DamagedError("no one order of day and month fits its dates; mend them")
+    midnights = {cell: timegm(day.timetuple()) for cell, day in zip(cells, days, strict=True)}
+    return [
+        turn._replace(start=midnights[cell] + (turn.start or 0)) if cell else turn
+        for turn, cell in zip(turns, written, strict=True)
+    ]
+
+
 def on_one_timeline(turns: list[Turn]) -> list[Turn]:
     """Dates count from the first turn, and times of day run on past midnight."""
+    turns = _with_dates_read(turns)
     starts = [turn.start for turn in turns if turn.start is not None]
     if not starts:
         return turns

@@ -1,5 +1,6 @@
 """Layouts of no known maker: a table with a row a turn, or JSON that holds a list of turns."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,10 +13,10 @@ from callclass.records.call_ids import CALL_IDS, OTHER_CALL_IDS, RECORD_IDS, col
 from callclass.records.fields import Field, column_key
 from callclass.records.json_objects import Record
 from callclass.records.json_paths import MISSING, follow
-from callclass.records.json_text import decode, members
+from callclass.records.json_text import decode, members, scalar_text
 from callclass.records.usual_fields import TEXT_NAMES
 from callclass.transcripts.call import LAYOUT_ERRORS, Call, DamagedError, Turn, turn
-from callclass.transcripts.call_column import ABOUT_A_TURN, Row
+from callclass.transcripts.call_column import Row, is_about_a_turn
 from callclass.transcripts.cells import LABEL_COLUMNS, as_json
 from callclass.transcripts.document import Document, Layout
 from callclass.transcripts.paths import values_at
@@ -24,13 +25,15 @@ from callclass.transcripts.times import seconds
 # Names are matched by their letters alone: `Start Time` is `starttime`.
 _CALL_NAMES = (*CALL_IDS, "filename", "file", *OTHER_CALL_IDS)
 _SPEAKER_NAMES = (
-    *("role", "participantrole", "speaker", "speakerlabel", "speakerid", "speakername"),
-    *("participant", "party", "author", "sender", "channel", "mediachannel"),
+    *("role", "participantrole", "speakerrole", "speaker", "speakerlabel", "speakerid"),
+    *("speakername", "participant", "party", "author", "sender", "speakertype"),
+    *("channel", "mediachannel"),
 )
 _TEXT_NAMES = (*TEXT_NAMES, "content", "message", "word")
 _IN_MILLISECONDS = ("startms", "starttimems", "offsetms", "beginoffsetmillis")
 _OFFSET_NAMES = ("start", "starttime", "startseconds", "begin", *_IN_MILLISECONDS)
 _START_NAMES = (*_OFFSET_NAMES, "timestamp", "time")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 OPTIONS = ("--call-column", "--speaker-column", "--text-column")
 
 
@@ -53,7 +56,7 @@ class Columns:
         unused = (name for name in names if name not in (*self._texts, *joined, self._speaker))
         self._others = [name for name in unused if not column_among([name], None, known)]
         taken = self._call, self._usual_call
-        self._about_call = [n for n in self._others if not (n in taken or ABOUT_A_TURN.search(n))]
+        self._about_call = [n for n in self._others if not (n in taken or is_about_a_turn(n))]
         is_named = self._call or self._usual_call or self._speaker or find(None, _OFFSET_NAMES)
         self._are_turns = bool(is_named) or layout.format == "table"
 
@@ -96,9 +99,14 @@ class Columns:
             cells = {n: _as_name(row[n]) for n in self._others if isinstance(row[n], str)}
             return Row(part, cells, line, record)
         part.id = _as_name(call or "")
-        part.cells = {n: [row[n]] for n in self._about_call if isinstance(row[n], str | None)}
+        part.cells = {n: [c] for n in self._about_call if (c := scalar_text(row[n])) is not None}
         if not part.id:
             raise DamagedError("a turn names no call; fill that cell in")
+        if _ROUNDED_ID.fullmatch(part.id):
+            raise DamagedError(
+                f"a spreadsheet has rounded the call's id to {part.id}, so calls would be merged;"
+                " export the ids again, as text"
+            )
         return Row(part, {}, line, record)
 
 

@@ -213,3 +213,112 @@ def test_a_table_of_turns_keeps_its_columns_about_the_call():
     assert list(first) == ["call", "file", "turns", "date", "queue"]
     assert (first["date"], first["queue"]) == ("2026-01-02", "tv")
     assert (second["date"], second["queue"]) == ("2026-01-03", ["sales", "billing"])
+
+
+OFFER = [[("agent", "shall I take a payment"), ("caller", "not today")]]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[9:0{n} AM] {role}: {text}",
+        "[9:0{n}\u202fPM] {role}\xa0{n}: {text}",
+        "{role} (9:00:0{n} a.m.): {text}",
+        "[00:00:0{n} - 00:00:09] {role}: {text}",
+        "[02/03/2026, 09:00:0{n}] {role}: {text}",
+        "3/13/26, 9:0{n} PM - {role}: {text}",
+        "2026-03-02 09:00:0{n} {role}: {text}",
+        "2026-03-02T09:00:0{n}Z {role}: {text}",
+        "00:00:0{n} {role}\n{text}",
+        "{role}\n{text}\n",
+        "{role} - {text}",
+    ],
+)
+def test_a_layout_of_lines_gives_one_call_with_its_speakers(layout):
+    said = enumerate(OFFER[0], 1)
+    content = "".join(layout.format(n=n, role=r.title(), text=t) + "\n" for n, (r, t) in said)
+    assert speech(content) == OFFER
+
+
+def test_a_caller_who_says_agent_is_no_heading():
+    content = "agent\nI want a person\noperator\nplease\n"
+    assert speech(content, "--from", "text") == [[(None, line) for line in content.splitlines()]]
+
+
+@pytest.mark.parametrize("gap", ["\n", " ", "|", "; ", "<br>", "\\n"])
+def test_a_transcript_in_one_cell_is_cut_into_turns(gap):
+    text = f"Agent: shall I take a payment{gap}Customer: not today"
+    assert speech(f'call,transcript\n1,"{text}"\n') == OFFER
+    assert speech(lines({"id": "a", "body": text}), "--turns", "body") == OFFER
+    assert speech(f"{text}\n", "--from", "text") == OFFER
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Customer: Ann Lee\nAgent: Jo Ray\n",
+        "Customer: Ann Lee\nCampaign: spring\nDate: 2026-03-02\n\n",
+    ],
+)
+def test_a_heading_that_names_the_speakers_is_no_speech(heading):
+    text = f"{heading}Agent: shall I take a payment\nCustomer: not today\n"
+    assert speech(text) == speech(f'call,text\n1,"{text}"\n') == OFFER
+
+
+def test_a_chats_first_message_is_not_taken_for_a_name():
+    content = "Date: today\nCustomer: Cancel Subscription\nAgent: why\n"
+    assert speech(content) == [[("caller", "Cancel Subscription"), ("agent", "why")]]
+
+
+def test_a_word_with_a_colon_continues_the_turn():
+    content = "Agent: hello\nCustomer: two things\nFirst: my bill\n"
+    assert speech(content) == [[("agent", "hello"), ("caller", "two things First: my bill")]]
+
+
+@pytest.mark.parametrize("first", ["call", "channel"])
+@pytest.mark.parametrize("name", ["Speaker Type", "from"])
+def test_a_column_of_roles_gives_the_speakers(first, name):
+    content = f"{first},{name},text\n1,Agent,shall I take a payment\n1,Customer,not today\n"
+    assert speech(content) == OFFER
+
+
+def test_columns_about_the_call_are_kept_and_those_about_a_turn_are_not():
+    kept = ["Return Reason", "Problem", "Product Line", "Airline", "CSAT score", "Call Duration"]
+    names = [*kept, "end_time", "Confidence Score", "TurnID", "no_speech_prob"]
+    content = f"call,text,{','.join(names)}\n1,my bill{',x' * len(names)}\n"
+    assert list(run("convert", stdin=content).rows[0]) == ["call", "file", "turns", *kept]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "problem"),
+    [
+        ("UniqueID", "1772443800.101 1772443911.102", "--call-column 'UniqueID'"),
+        ("Problem Ref", "P1 P2", "--call-column 'Problem Ref'"),
+        ("call", "1.23457E+17 1.23457E+17", "a spreadsheet has rounded"),
+    ],
+)
+def test_calls_with_unusual_ids_are_not_merged(name, ids, problem):
+    rows = " ".join(f"{call},{role}" for call in ids.split() for role in ("agent", "caller"))
+    assert problem in refusal("convert", stdin=table(name, rows))
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        ("3/13/2026 11:59:50 PM", "3/14/2026 12:00:10 AM"),
+        ("02/03/2026 23:59:50", "03/03/2026 00:00:10"),
+        ("31/01/2026 23:59:50", "01/02/2026 00:00:10"),
+        ("2 Mar 2026 09:30:00", "2 Mar 2026 09:30:20"),
+    ],
+)
+def test_times_with_dates_in_any_order_count_from_the_first(stamps):
+    content = f"call,timestamp,text\n1,{stamps[1]},my bill\n1,{stamps[0]},good morning\n"
+    assert turns(run("convert", stdin=content)) == [
+        [(None, "good morning", 0), (None, "my bill", 20)]
+    ]
+
+
+def test_the_calls_in_an_apis_answer_stay_apart():
+    calls = [{"id": name, "turns": [{"speaker": "caller", "text": name}]} for name in "ab"]
+    done = run("convert", stdin=lines({"total": 2, "conversations": calls}))
+    assert done.column("call") == ["a", "b"]

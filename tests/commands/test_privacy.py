@@ -198,6 +198,8 @@ def test_a_report_masks_them(gold):
         ("４１１１ or [41111111]", "#### or [########]"),
         ("cuatro dos cuatro dos; vier zwo eins null; 四二四二", "####; ####; ####"),
         ("mail jo at example dot org please", "mail …@… please"),
+        ("mail jo (at) example.org please", "mail …@… please"),
+        ("mail jo [at] example [dot] org please", "mail …@… please"),
         ("i was at home, it's j o dot smith 42 at mail dot co dot uk", "i was at home, it's …@…"),
         ("it is john smith at example.com, or <jo@example.org>", "it is …@…, or <…@…>"),
         ("41\u200e11 \u2212 11\xad11", "##\u200e## \u2212 ##\xad##"),

@@ -38,6 +38,14 @@ def marked(rows, column):
     return sorted({row["period"] for row in rows if row[column]})
 
 
+@pytest.mark.parametrize(
+    "layout", ['{{"time": {}, "predicted": "bill"}}', "time\tpredicted\n{}\tbill"]
+)
+def test_a_call_with_several_dates_counts_on_the_first(layout):
+    call = layout.format('["2026-03-02 23:59", "2026-03-03 00:05"]')
+    assert set(run("trends", *DAILY, stdin=f"{call}\n").column("period")) == {"2026-03-02"}
+
+
 def test_a_day_is_compared_with_its_weekday():
     calls = tsv(days(range(26)) + day(26, bill=18, outage=2))  # usual on any day but this
     done = run("trends", *DAILY, "--fail-on-alert", stdin=calls, status=3)

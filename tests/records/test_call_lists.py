@@ -18,6 +18,8 @@ SPELLINGS = [
     ([{"role": "user", "content": "hi"}, "yes", {}], (["user", "", ""], ["hi", "yes", ""])),
     ([{"speaker": "", "text": "Agent: hi"}], (["Agent"], ["hi"])),
     ([{"speaker": "caller", "text": "\ud83d"}], (["caller"], ["\ud83d"])),
+    ([{"participant": "agent", "text": "hi"}], (["agent"], ["hi"])),
+    (["Agent: hi\nCustomer: my bill"], (["Agent", "Customer"], ["hi", "my bill"])),
     ([], ([], [])),
 ]
 
