@@ -46,6 +46,10 @@ def numbered(calls):
     return changed
 
 
+def as_texts(calls):
+    return [{"label": call["label"], "text": text_of(call)} for call in calls]
+
+
 def percent(values):
     return f"{100 * fmean(values):.1f}"
 
@@ -65,6 +69,7 @@ def main_reason(name, model, calls):
         "First reason": name,
         "Right": percent(r for _, r in claims),
         "With numbered speakers": percent(right(model, numbered(calls))),
+        "As one text": percent(right(model, as_texts(calls))),
         "Request quoted": percent(quoted),
         "Accepted": f"{100 * len(accepted) / len(calls):.0f}",
         "Of those, right": percent(accepted),

@@ -107,7 +107,7 @@ def no_speakers(call, chance):
 
 def test_the_formulas_on_a_call_worked_by_hand():
     calls = as_calls([[turn("caller", text) for text in ("A.", "B.")]], Parts(), "")
-    finder = RequestFinder(no_request=0.1)
+    finder = RequestFinder(no_request=0.1, few_pieces=2)
     pieces = finder.cutter.pieces(calls, Recipe())
     requests = finder.find(Candidates(pieces, np.log([1, 3]), np.ones(2), np.array([2])))
     evidence = 1 - 0.5 * 0.25 + 0.2 * 0.5 * 0.25
@@ -122,6 +122,15 @@ def test_the_formulas_on_a_call_worked_by_hand():
     assert main.turns.tolist() == [[1, 2]]
     only_first = Reasons(requests, ranked).exactly(np.array([[0, -1]]))
     assert only_first * evidence == pytest.approx(0.9 * 0.55 - 0.5 * 0.25)
+
+
+def test_a_short_call_raises_the_odds_of_a_request_and_of_none_alike():
+    calls = as_calls([[turn("caller", text) for text in ("A.", "B.")]], Parts(), "")
+    usual, short = (RequestFinder(few_pieces=few) for few in (2, 8))
+    found = short.candidates(calls, Recipe())
+    assert found.log_odds - usual.candidates(calls, Recipe()).log_odds == pytest.approx(np.log(16))
+    even = Candidates(found.pieces, np.zeros(2), np.ones(2), np.array([2]))
+    assert short.find(even).main()[0] == pytest.approx(0.5 / (0.75 + 0.32 * 0.25))
 
 
 @pytest.mark.parametrize(("kind", "floor"), [("utterances", 0.69), ("first", 0.71)])

@@ -17,6 +17,7 @@ from callclass.model.turn_features import TurnFeatures
 from callclass.text.recipe import Recipe
 
 ROUNDS = 3  # of EM
+SHORT_SHARE = 0.1  # of the calls
 # An agent's sentences recur from call to call, and a caller's do not. Short turns all do.
 AGENT_LOG_ODDS, SENTENCE_TERMS = -3.0, 9
 
@@ -78,7 +79,9 @@ class CallPieces:
             columns = np.hstack([features.of_request, confidence_columns(confidence)])
             model = replace(model, weights=prior.requests.weights)
             model = model.fitted(columns, features, targets, weights)
-        return replace(prior, requests=model)
+        # The weights now allow for calls as short as these.
+        few_pieces = min(prior.few_pieces, float(np.quantile(candidates.sizes, SHORT_SHARE)))
+        return replace(prior, requests=model, few_pieces=few_pieces)
 
 
 def finder_for(

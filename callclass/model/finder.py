@@ -78,6 +78,8 @@ class RequestFinder:
     # The weight of "there is no request", for each piece: a long call has more that could look
     # like one by chance. It is small, since nearly every call has a request.
     no_request: Annotated[float, Between(1e-6, 1)] = 0.01
+    # In a call with fewer pieces than this, each is likelier to be a request.
+    few_pieces: Annotated[float, Between(1, 100)] = 8.0
     backwards: bool = False  # whether a call's label is that of its last request
     # A piece this far below its call's best, in log odds, is not worth classifying.
     skip_margin: Annotated[float, Between(0, 1e3)] = 6.0
@@ -107,6 +109,7 @@ class RequestFinder:
             caller = self.callers(pieces, self.roles.log_odds(features.of_role, features))
         log_odds = self.requests.log_odds(features.of_request, features)
         sizes = np.bincount(pieces.rows)
+        log_odds += np.log(self._brevity(sizes))[pieces.rows]
         is_utterance = pieces.is_whole_row & (sizes[pieces.rows] == 1)
         return Candidates(pieces, np.where(is_utterance, np.inf, log_odds), caller, sizes)
 
@@ -147,9 +150,15 @@ class RequestFinder:
         voice_asks = 1 - np.exp(np.bincount(voices, np.log1p(-probabilities)))
         firsts = voices.searchsorted(np.arange(len(voice_asks)))
         has_request = np.bincount(rows[firsts], caller[firsts] * voice_asks)
-        has_none = np.minimum(self.no_request * candidates.sizes, 1) * (1 - has_request).clip(0)
+        chances = candidates.sizes * self._brevity(candidates.sizes)
+        has_none = np.minimum(self.no_request * chances, 1) * (1 - has_request).clip(0)
         scales: Floats = caller / (has_request + has_none)[rows]
         return scales
+
+    def _brevity(self, sizes: Ints) -> Floats:
+        """What the odds of a request are multiplied by, in calls of so many pieces."""
+        factors: Floats = np.square(np.maximum(self.few_pieces / sizes, 1))
+        return factors
 
     def check(self) -> None:
         sizes = len(self.requests.weights), len(self.roles.weights)

@@ -25,6 +25,7 @@ much, help me, need to, want to, wanted to, like to, have to, question, problem,
 _ROUTINE = "thank, thanks, bye, goodbye, how are, name is, number is, address is, email is"
 _AGENT = """i help, i assist, help you, assist you, for calling, anything else, for you, your,
 you like, you want, you need, let me, one moment"""
+_FIRST_PERSON = "i, i'm, i've, i'd, i'll, me, my, we, we're, we've, us, our"
 
 
 def _phrases(listed: str) -> list[str]:
@@ -46,6 +47,8 @@ class Cues:
     request: list[str] = field(default_factory=lambda: _phrases(_REQUEST))
     routine: list[str] = field(default_factory=lambda: _phrases(_ROUTINE))
     agent: list[str] = field(default_factory=lambda: _phrases(_AGENT))
+    second_person: list[str] = field(default_factory=lambda: ["you"])
+    first_person: list[str] = field(default_factory=lambda: _phrases(_FIRST_PERSON))
     digits: list[str] = field(default_factory=lambda: sorted(DIGITS_OF_WORD))
     usual_words: Annotated[float, Between(1, 1000)] = 8.0
     # Lengths beyond these say no more of whether a turn is a request.
@@ -57,7 +60,8 @@ class Cues:
         tokens = Tokens(words.words, words.ids, words.offsets[pieces.calls.offsets])
         terms, (index, bit_of_cue) = TurnTerms.of(tokens), self._index
         bits = terms.reduced(np.bitwise_or, bit_of_cue.take(index.find(terms.keys) + 1))
-        request, routine, agent, asks = (bits & (1 << kind) > 0 for kind in range(4))
+        request, routine, agent, you, me, asks = (bits & (1 << kind) > 0 for kind in range(6))
+        agent |= asks & you & ~me  # callers ask about themselves, and agents about the caller
         word_counts = _word_counts(tokens).clip(self.fewest_words, self.most_words)
         length = np.log(word_counts / self.usual_words)
         others = routine & ~request, self._have_numbers(tokens) & ~request
@@ -83,10 +87,11 @@ class Cues:
     @cached_property
     def _index(self) -> tuple[KeyIndex, Ints]:
         """The cues' keys; and after a 0 for other terms, a bit for the kind of each."""
-        kinds = self.request, self.routine, self.agent, ["?"]
+        persons = self.second_person, self.first_person
+        kinds = self.request, self.routine, self.agent, *persons, ["?"]
         words = (phrase.split() or [""] for phrases in kinds for phrase in phrases)
         keys = [sequence_keys(word_keys(phrase).view(np.int64)[:, None]) for phrase in words]
-        bits = np.array([0, 1, 2, 4, 8], dtype=np.uint8).repeat([1, *map(len, kinds)])
+        bits = np.array([0, 1, 2, 4, 8, 16, 32], dtype=np.uint8).repeat([1, *map(len, kinds)])
         return KeyIndex(np.concatenate(keys)), bits
 
 

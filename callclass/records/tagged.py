@@ -12,6 +12,7 @@ Turns: TypeAlias = tuple[list[str], list[str]]  # speakers and texts
 _TagSpan: TypeAlias = tuple[str, int, int]  # a tag's name, where it starts, and where its words do
 _IN_TIME = re.compile(r"(?<=\d):\d\d")
 _COLON = re.compile(r":(?!\d)")  # not that of a time
+_NUMBERED = r"(?i)\b(?:speaker|spk)[ _]?(?:\d+|[a-d])\b"
 _SEPARATOR = r"(?:[|;]|<br ?/?>|\\n)\s*\Z"  # what stands for a line break in one line
 _FORM_FIELD = r"(?i)call|(?:.* )?(?:date|time|duration|id|name|number|file|subject|queue|language)"
 
@@ -33,9 +34,10 @@ def tagged_turns(texts: Sequence[str]) -> dict[str, Turns]:
 
 
 def turns_in(text: str) -> Turns | None:
-    """None unless its tags name a role. A line with no tag continues the turn above."""
+    """None unless its tags name a role, or numbered speakers. Other lines continue a turn."""
     if "\n" not in text and not (
-        mentions_role(text) and (len(_COLON.findall(text)) > 1 or speaker_tag(text))
+        (mentions_role(text) or re.search(_NUMBERED, text))
+        and (len(_COLON.findall(text)) > 1 or speaker_tag(text))
     ):
         return None
     lines = text.splitlines(keepends=True)
@@ -104,7 +106,8 @@ def _of_speakers(spans: list[_TagSpan]) -> list[_TagSpan]:
 
 
 def _is_dialogue(speakers: list[str], spoken: list[str]) -> bool:
-    """Whether roles speak twice. In a form, `Customer:` and `Agent:` stand before names."""
+    """Whether speakers speak twice. In a form, `Customer:` and `Agent:` stand before names."""
     turns = zip(speakers, spoken, strict=True)
-    speech = [words for name, words in turns if role_of(name) and not words.istitle()]
+    said = (words for name, words in turns if role_of(name) or re.fullmatch(_NUMBERED, name))
+    speech = [words for words in said if not words.istitle()]
     return sum(any(map(str.isalpha, words)) for words in speech) > 1

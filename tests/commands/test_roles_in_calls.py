@@ -198,3 +198,29 @@ def test_calibration_passes_over_calls_with_no_caller(model):
         run("calibrate", "-m", model, "-o", "new", stdin=jsonl(*live))
         confidences.append(callclass.load("new").predict(REPLY).confidence)
     assert confidences[0] == confidences[1]
+
+
+def test_a_terse_request_counts_in_a_short_call(model):
+    said = ("caller", "no web access"), ("agent", "ok"), ("caller", "i forgot my wifi password")
+    router = callclass.load(model)
+    assert router.predict(turns(*said)).predicted == "internet_down"
+    assert {*router.predict(turns(*said), all_reasons=True).predicted} == {
+        "internet_down",
+        "wifi_password",
+    }
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_numbered_speakers_in_a_text_are_turns(model, gap):
+    text = f"Speaker 1: {OFFER}?{gap}Speaker 2: no, I have {NEED}"
+    answer = callclass.load(model).predict(text)
+    assert (answer.predicted, answer.turn) == ("no_picture", 2)
+
+
+def test_an_agents_question_in_a_text_without_turns_is_no_request(model):
+    call = (
+        "Thanks for calling, how can I help you? Good morning. Let me open your account. What is"
+        " your name? It is on the letter. One moment. Can you reset the wifi password? Not now, I"
+        " have no picture on my tv. Anything else for you? That is all."
+    )
+    assert callclass.load(model).predict(call).predicted == "no_picture"
