@@ -13,7 +13,7 @@ from callclass.cli.options import (
     token_options,
     writes,
 )
-from callclass.core.errors import UsageError
+from callclass.core.errors import CallclassError, UsageError
 from callclass.records.columns import JsonCells
 from callclass.records.source import Source
 from callclass.records.writer import Destination, write_rows, write_table
@@ -44,9 +44,9 @@ def audit(
     """List the rows whose label may be wrong, worst first.
 
     Adds the columns issue, suggested and score. The issue is conflict if rows with the same bag
-    of words have another label at least as often, and disputed if a cross-validated model finds
-    the label very unlikely. The score, from 0 to 1, is that model's doubt. Whole calls
-    also get request: what the caller asked for.
+    of words and context have another label at least as often, and disputed if a cross-validated
+    model finds the label very unlikely. The score, from 0 to 1, is that model's doubt. Whole
+    calls also get request: what the caller asked for.
     """
     if table == "bags" and (encoder or any(text.values())):
         raise UsageError("--table bags uses no model, so it takes no text option or --encoder")
@@ -63,6 +63,8 @@ def audit(
     fields = label_fields(source)
     given = CallInput.read(source, *fields, needs_text=True, keep_records=table == "rows")
     dataset, places = given.labelled
+    if not dataset.names:
+        raise CallclassError(f"{given.name}: every list of labels is empty, so none can be wrong")
     if table == "bags":
         write_table(destination, ambiguous_bags(dataset), given.table.format)
         return

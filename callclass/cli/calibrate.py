@@ -42,7 +42,7 @@ def calibrate(
 
     Give a random sample of real traffic, including calls that fit no reason. A label that the
     model lacks counts as out of scope. Calls that the model was trained on are refused. Only the
-    confidences change, not the predicted labels.
+    confidences change, though a list may then gain or lose a doubtful label.
 
     With --target-precision, the model stores a threshold, which predict uses unless you give
     --accept. If the calls cannot assure the target, no model is written and the status is 3.

@@ -19,7 +19,9 @@ from callclass.data.dataset import Dataset
 from callclass.features.featuriser import VIEWS
 from callclass.learning.training_options import TrainingOptions
 from callclass.model.loading import read_model
+from callclass.records.call_ids import CALL_IDS
 from callclass.records.fields import Field
+from callclass.records.json_text import scalar_text
 from callclass.records.source import Source
 from callclass.records.table import Table, read_table
 from callclass.records.usual_fields import NUMBER_PATTERN, named_field
@@ -60,6 +62,8 @@ class CallInput(Piped):
         """With `takes_names`, a label column alone will do."""
         text, *fields = call_fields(source, stages, needs_text=needs_text)
         fields = [replace(text, unless_alone="label" if takes_names else ""), *fields, *more_fields]
+        names = (source.call_column, *CALL_IDS) if source.call_column else CALL_IDS
+        fields.append(Field("call id", names, presence="optional", parse=scalar_text))
         table = read_table(source, fields, keep_records=keep_records, amend=read_named_parts)
         if staged := [role for role in sorted(table.partial) if role.endswith(STAGES)]:
             raise CallclassError(
@@ -95,18 +99,27 @@ class CallInput(Piped):
             text_columns=self.origin.text_columns,
             parts=self.origin.parts,
             typical_rows=self.rows_with("keywords"),
+            call_ids=self.call_ids(),
         )
         dataset = self.labelled[0]
         if pool is None:
             return dataset, options, None
         other = self.beside(pool, options.recipe, needs_text=reads_text(options))
-        for place, column in enumerate(options.parts.context_column):
-            if all(f"context {place}" not in given.table.fields for given in (self, other)):
+        for part in options.parts.fields(options.parts):
+            if all(part.role not in given.table.fields for given in (self, other)):
                 raise CallclassError(
-                    f"no {column!r} column in {self.name} or {other.name}; check --context-column"
+                    f"no {part.preferred[0]!r} column in {self.name} or {other.name}; {part.advice}"
                 )
         calls, unlabelled = at_one_stage([dataset.calls, other.calls], options.recipe)
+        options = replace(options, call_ids={**other.call_ids(), **options.call_ids})
         return replace(dataset, calls=calls), options, unlabelled
+
+    def call_ids(self) -> dict[str, str]:
+        """For each text, if calls are spread over several rows."""
+        ids = self.table.fields.get("call id", [])
+        return (
+            dict(zip(self.calls.readable(), ids, strict=True)) if len(set(ids)) < len(ids) else {}
+        )
 
     def rows_with(self, column: str) -> int:
         """How many labelled rows have this column of a sheet."""

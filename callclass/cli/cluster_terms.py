@@ -69,7 +69,7 @@ def cluster_terms(source: Source, destination: Destination, table: str, **given:
         given["stopwords"] = given["stopwords"] or "spoken"
     asked = recipe_of(**{step: value for step, value in given.items() if value != "none"})
     recipe = piped.settled(asked)
-    terms, memberships = cluster_terms(piped.calls, recipe, options, rows.name)
+    terms, memberships = cluster_terms(piped.calls, recipe, options, rows.name, piped.call_ids())
     if table == "clusters":
         write_table(destination, clusters_table(terms, memberships), rows.format)
         return

@@ -83,7 +83,7 @@ def stats(
     if table == "classes":
         result = class_distribution(labels.names, labels.counts())
     elif table == "terms":
-        result = term_ranking(given.calls, recipe, labels, rank, top)
+        result = term_ranking(given.calls, given.call_ids(), recipe, labels, rank, top)
     else:
         others = None
         if against:

@@ -59,11 +59,8 @@ def train(
         keywords["out_of_scope"] = source.rename(keywords["out_of_scope"])
     assigned = parse_assignments(parameters)
     options = training_options(algorithm, assigned, calibrate=not no_calibrate, **keywords)
-    if unlabelled:  # the pool alone may have the context, as beside a sheet from discover
-        context = Parts(context_column=source.parts.context_column)
-        source = replace(
-            source, parts=replace(source.parts, context_column=()), usual_parts=context
-        )
+    if unlabelled:  # the pool alone may have context or hypotheses, as beside a sheet from discover
+        source = replace(source, parts=Parts(source.parts.speaker), usual_parts=source.parts)
     fields = label_fields(source, weight_column)
     given = CallInput.read(source, *fields, needs_text=reads_text(options), takes_names=True)
     training = given.training(options, unlabelled)

@@ -1,9 +1,8 @@
 """Keep callers' private strings out of whatever is learnt from their calls."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap
 from typing import TypeAlias
 
 import numpy as np
@@ -20,17 +19,24 @@ from callclass.text.recipe import Recipe
 # A short code that this many different calls say is the business's, not a caller's.
 PUBLIC_FROM = 3
 Changes: TypeAlias = dict[int, str]  # new texts, by their places in `_Search.texts`
+CallIds: TypeAlias = Mapping[str, str]  # by text, where a call is spread over several rows
 
 
-def masked(recipe: Recipe, *blocks: Calls, mask: Mask = stand_in) -> list[Calls]:
-    """Each block with its private strings replaced. Short codes are counted over all blocks."""
-    return with_masks(recipe, blocks, masking_changes(blocks, mask))
+def masked(
+    recipe: Recipe, calls: Calls, call_ids: CallIds | None = None, mask: Mask = stand_in
+) -> Calls:
+    return with_masks(recipe, [calls], masking_changes([calls], call_ids or {}, mask))[0]
 
 
-def masking_changes(blocks: Sequence[Calls], mask: Mask = stand_in) -> list[Changes]:
-    """The slow half of `masked`, whose answer is small enough to come from a worker."""
+def masking_changes(
+    blocks: Sequence[Calls], call_ids: CallIds, mask: Mask = stand_in
+) -> list[Changes]:
+    """The slow half of `masked`, whose answer is small enough to come from a worker.
+
+    Short codes are counted over all the blocks.
+    """
     searches = list(map(_Search.of, blocks))
-    public = _public_codes(searches)
+    public = _public_codes(searches, call_ids)
     return [search.changes(public, mask) for search in searches]
 
 
@@ -57,12 +63,12 @@ class _Search:
         found = private_strings(texts, offsets, calls.has_turns, words)
         return _Search(texts, offsets, kinds, found)
 
-    def call_that_says(self, place: int) -> str:
-        """All that is said in the call, or nothing if the text is context."""
+    def call_that_says(self, place: int, call_ids: CallIds) -> str:
+        """The call's id, or else all that is said in it. Nothing if the text is context."""
         next_row = self.offsets.searchsorted(place, "right")
         start, end = self.offsets[next_row - 1] + self.contexts, self.offsets[next_row]
         said = " ".join(self.texts[start:end]) if place >= start else ""
-        return " ".join(said.casefold().split())
+        return call_ids.get(said) or " ".join(said.casefold().split())
 
     def changes(self, public: set[str], mask: Mask) -> Changes:
         return {
@@ -93,7 +99,7 @@ def _reworded(calls: Calls, changes: Changes, recipe: Recipe) -> Calls:
     return replace(calls, segments=segments, contexts=tuple(contexts))
 
 
-def _public_codes(searches: list[_Search]) -> set[str]:
+def _public_codes(searches: list[_Search], call_ids: CallIds) -> set[str]:
     """A call counts once, however often it is given. Context is a copy, and does not count."""
     uses: defaultdict[str, list[tuple[_Search, int]]] = defaultdict(list)
     for search in searches:
@@ -104,7 +110,8 @@ def _public_codes(searches: list[_Search]) -> set[str]:
     public = set()
     for code in (code for code in uses if len(uses[code]) >= PUBLIC_FROM):
         different = set()
-        for call in filter(None, starmap(_Search.call_that_says, uses[code])):
+        calls = (search.call_that_says(place, call_ids) for search, place in uses[code])
+        for call in filter(None, calls):
             different.add(call)
             if len(different) == PUBLIC_FROM:
                 public.add(code)

@@ -9,7 +9,7 @@ from callclass.core.frozen import frozen
 from callclass.core.hashing import distinct, sequence_keys
 from callclass.data.calls import Calls
 from callclass.data.labels import Labels
-from callclass.data.masking import masked
+from callclass.data.masking import CallIds, masked
 from callclass.evaluation.bags import BagLabels
 from callclass.evaluation.outcomes import Metrics, Result, share
 from callclass.features.bag_keys import bag_keys
@@ -96,10 +96,15 @@ def _overlap(texts: _Texts, bags: Keys, training: _Texts) -> Metrics:
 
 
 def term_ranking(
-    rows: Calls, recipe: Recipe, labels: Labels, rank: str | None, top: int | None
+    rows: Calls,
+    call_ids: CallIds,
+    recipe: Recipe,
+    labels: Labels,
+    rank: str | None,
+    top: int | None,
 ) -> Result:
     calls, call_of_row = rows.distinct()
-    (calls,) = masked(recipe, calls, mask=placeholder)
+    calls = masked(recipe, calls, call_ids, placeholder)
     terms = calls.terms(recipe).without_extras(recipe.ngrams or 1)
     vocabulary = Vocabulary.of(terms)
     counts = vocabulary.counts(terms)[call_of_row]

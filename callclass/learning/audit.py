@@ -5,8 +5,9 @@ from itertools import chain, compress
 
 import numpy as np
 
-from callclass.core.arrays import Bools, Floats, Ints, offsets_of, pick
+from callclass.core.arrays import Bools, Floats, Ints, numbered, offsets_of, pick
 from callclass.core.feedback import track
+from callclass.core.hashing import sequence_keys
 from callclass.core.parallel import in_processes
 from callclass.core.softmax import softmax_in_place
 from callclass.data.dataset import Dataset
@@ -77,7 +78,11 @@ def ambiguous_bags(dataset: Dataset) -> Result:
 
 
 def _bag_labels(dataset: Dataset) -> BagLabels:
-    return BagLabels.of(bag_keys(dataset.calls)[dataset.call_of_row], dataset.labels.ids)
+    """A "yes" to another prompt is another bag."""
+    keys = bag_keys(dataset.calls)
+    for context in dataset.calls.contexts:
+        keys = np.where(keys, sequence_keys([keys, numbered(context)[1]]), keys)
+    return BagLabels.of(keys[dataset.call_of_row], dataset.labels.ids)
 
 
 def _cross_validate(trainer: Trainer, trusted: Bools, seed: int) -> tuple[Labels, Ints, Floats]:

@@ -53,7 +53,7 @@ def refuse_training_rows(model: Model, live: Dataset, origin: str) -> None:
     if are_calls(live.calls).any():  # it may have learnt from a sheet of their requests
         forms.append(request_picker(live.calls, recipe, model, 0)(live.calls))
     for calls in forms:
-        if share := model.sketch.overlap(masked(recipe, calls)[0].tokens(recipe), live.call_of_row):
+        if share := model.sketch.overlap(masked(recipe, calls).tokens(recipe), live.call_of_row):
             raise CallclassError(
                 f"{origin}: the model was trained on about {share:.0%} of these calls, so it would"
                 " seem better than it is; give calls that are in no training file, or if callers"

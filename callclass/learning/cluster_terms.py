@@ -13,7 +13,7 @@ from callclass.core.arrays import Floats, pick, row_blocks
 from callclass.core.errors import CallclassError
 from callclass.core.feedback import counted, note
 from callclass.data.calls import Calls
-from callclass.data.masking import masked
+from callclass.data.masking import CallIds, masked
 from callclass.evaluation.outcomes import Result
 from callclass.text.recipe import Recipe
 
@@ -21,11 +21,11 @@ ROWS_AT_ONCE = 50_000
 
 
 def cluster_terms(
-    rows: Calls, recipe: Recipe, options: ClusterOptions, name: str
+    rows: Calls, recipe: Recipe, options: ClusterOptions, name: str, call_ids: CallIds
 ) -> tuple[list[str], Floats]:
     """The terms, commonest first, and their memberships: terms x clusters."""
     distinct, call_of_row = rows.distinct()
-    (distinct,) = masked(recipe, distinct)  # a model will keep these terms
+    distinct = masked(recipe, distinct, call_ids)  # a model will keep these terms
     bags, repeats = distinct.tokens(recipe).bag(), np.bincount(call_of_row).astype(np.float64)
     matrix = incidence(bags)
     uses = repeats @ matrix

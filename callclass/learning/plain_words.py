@@ -35,7 +35,7 @@ def without_stock_sentences(calls: Calls, counts: Floats, recipe: Recipe) -> Cal
     segments = calls.offsets[rows]
     sentences = list(map(_SENTENCE_END.split, pick(calls.segments.readable(), segments)))
     offsets = offsets_of(np.array(list(map(len, sentences))))
-    words = masked(recipe, Calls.of(list(chain.from_iterable(sentences))))[0].words()
+    words = masked(recipe, Calls.of(list(chain.from_iterable(sentences)))).words()
     is_stock = is_boilerplate(replace(words, offsets=words.offsets[offsets]), counts[rows])
     stock = np.bincount(owners(words.offsets), is_stock, len(words))
     is_kept = stock <= _MOSTLY * np.diff(words.offsets)

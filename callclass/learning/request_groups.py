@@ -197,7 +197,7 @@ def _without_introductions(requests: Calls, recipe: Recipe) -> Tokens:
     def mask(string: str, found: Found) -> str:
         return _NAME if found.kind == "name" else stand_in(string, found)
 
-    tokens = masked(recipe, requests, mask=mask)[0].tokens(recipe)
+    tokens = masked(recipe, requests, mask=mask).tokens(recipe)
     is_name = _are(tokens, _NAME.__eq__)
     names, is_dropped = np.flatnonzero(is_name), is_name.copy()
     starts = tokens.offsets[owners(tokens.offsets)[names]]

@@ -1,5 +1,6 @@
 """Learn a model from labelled calls, and from a pool of unlabelled ones if there is one."""
 
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -67,7 +68,9 @@ def _masked(
         import_module("callclass.model.model")
 
     blocks = [dataset.calls] if pool is None else [dataset.calls, pool]
-    _, [changes] = with_side_tasks(import_rest, masking_changes, [blocks])
+    _, [changes] = with_side_tasks(
+        import_rest, partial(masking_changes, blocks), [options.call_ids]
+    )
     calls, *pools = with_masks(options.recipe, blocks, changes)
     return dataset.with_calls(calls), next(iter(pools), None)
 

@@ -1,5 +1,6 @@
 """All that training is told."""
 
+from collections.abc import Mapping
 from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ class TrainingOptions:
     names: bool = True  # whether to learn from the words in the labels
     distil: bool = False  # whether the encoder is for training only
     typical_rows: int = 0  # those that `discover` chose, which are easier than real calls
+    call_ids: Mapping[str, str] = field(default_factory=dict)  # as masking takes them
     # The model remembers how its calls and labels were given.
     text_columns: tuple[str, ...] = ()
     parts: Parts = field(default_factory=Parts)

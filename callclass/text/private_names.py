@@ -113,6 +113,9 @@ class NameFinder:
         is_greeting = text.match_at("<greeting>", start)
         if is_greeting and not ends_clause and text.match_before(_CONTENT_WORD, start, 1):
             return False
+        if is_greeting and is_capitalised and ends_clause and not _is_modifier(word):
+            # "Hi Daisy," is a name though it is a flower, but "Hello. Billing." is a request.
+            return not text.match_at("<stop>", cue.end()) or self._looks_like_name(word)
         if text.match_at("<it_is|called|through|greeting>", start):  # things follow these too
             return (is_capitalised or ends_clause) and self._looks_like_name(word)
         is_cased = text.text[text.starts[start]] == "I"

@@ -170,6 +170,15 @@ def test_audit_lists_conflicting_bags():
     assert [(row["text"], row["suggested"]) for row in conflicts] == [("Calling to cancel.", "a")]
 
 
+def test_audit_knows_that_a_prompt_changes_what_yes_means():
+    rows = table("label text prompt", [(ask, "yes", f"{ask}?") for ask in ("pay", "cancel")] * 8)
+    assert not run("audit", "--context-column", "prompt", stdin=rows).rows
+
+
+def test_audit_refuses_lists_that_are_all_empty():
+    assert "is empty" in refusal("audit", stdin="label\ttext\n[]\thello\n[]\tgood morning\n")
+
+
 def test_audit_puts_planted_errors_first():
     rows, wrong_at_the_top = read_rows(CALLS), []
     names = sorted({row["label"] for row in rows})

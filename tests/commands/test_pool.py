@@ -2,10 +2,11 @@
 
 import random
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CALLS, TEST, corpus, jsonl, read_rows, run, table
+from harness import CALLS, SEEDS, TEST, corpus, jsonl, read_rows, refusal, run, table
 
 from callclass.learning.guessing import Guesses
 
@@ -114,3 +115,11 @@ def test_calls_without_a_single_turn_get_a_message(tmp_path):
     (tmp_path / "pool.jsonl").write_text(calls, "utf-8")
     assert "every text is empty" in run("train", stdin=calls, status=1).err
     assert run("train", CALLS, "--unlabelled", tmp_path / "pool.jsonl").data
+
+
+def test_the_pool_alone_may_have_hypotheses():
+    Path("pool.jsonl").write_text(jsonl({"text": text, "nbest": [text]} for _, text in ROWS))
+    options = SEEDS, "--unlabelled", "pool.jsonl", "-o", "m"
+    run("train", *options, "--alternatives", "nbest")
+    assert "pool_rows" in run("inspect", "m").out
+    assert "check --alternatives" in refusal("train", *options, "--alternatives", "guesses")

@@ -7,6 +7,7 @@ import random
 import re
 import shlex
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,6 +141,23 @@ def test_a_card_that_is_dictated_over_several_turns():
     assert model_of(calls("four two four two")) == model_of(calls("nine one eight three"))
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "callclass train rows.tsv | callclass inspect --table terms",
+        "callclass train other.tsv --unlabelled rows.tsv | callclass inspect --table terms",
+        "callclass stats --table terms rows.tsv",
+    ],
+)
+@pytest.mark.parametrize(("ids", "is_public"), [("c1 c1 c1", False), ("c1 c2 c3", True)])
+def test_rows_with_one_id_are_one_call(script, ids, is_public):
+    said = "my bill is 9753", "the bill i said 9753", "bill 9753 again please"
+    rows = [(call, "pay", text) for call, text in zip(ids.split(), said, strict=True)]
+    Path("rows.tsv").write_text(table("call label text", [*rows, ("c9", "tv", "no picture")]))
+    Path("other.tsv").write_text(table("label text", [("pay", "my bill"), ("tv", "picture")]))
+    assert ("9753" in shell(script).out) == is_public
+
+
 def test_a_row_and_its_copies_as_context_are_one_call():
     def model(pin):
         texts = [f"my pin is {pin}", "yes", "thanks"]
@@ -198,6 +216,7 @@ def test_a_report_masks_them(gold):
         ("４１１１ or [41111111]", "#### or [########]"),
         ("cuatro dos cuatro dos; vier zwo eins null; 四二四二", "####; ####; ####"),
         ("mail jo at example dot org please", "mail …@… please"),
+        ("Hi Daisy, my remote is dead", "Hi …, my remote is dead"),
         ("mail jo (at) example.org please", "mail …@… please"),
         ("mail jo [at] example [dot] org please", "mail …@… please"),
         ("i was at home, it's j o dot smith 42 at mail dot co dot uk", "i was at home, it's …@…"),
@@ -267,6 +286,7 @@ def test_what_is_not():
         "my name is showing incorrectly",
         "the dr appointment is at 2pm",
         "look at example dot com",
+        "Hello. Payment.",
     ]
     assert hidden(texts) == texts
 
