@@ -332,3 +332,17 @@ def test_the_example_calls_get_their_reasons_from_utterances(model):
         assert [p >= 0.7 for p in row["confidences"]] == [d == "accept" for d in row["decisions"]]
     metrics = run("evaluate", stdin=done.data).metrics
     assert metrics["accepted_reason_precision"] > 0.95 and metrics["accepted_reason_recall"] > 0.75
+
+
+def test_a_pool_in_which_both_sides_are_scripted_does_not_swap_them():
+    asks = {"baja": "quiero darme de baja", "pago": "quiero pagar con tarjeta"}
+    chatter = "perdone que están los niños gritando", "es que estoy en el coche ahora mismo"
+
+    def scripted(ask):
+        said = ["gracias por llamar en qué puedo ayudarle", ask]
+        said += [text for aside in chatter for text in ("un momento", aside)]
+        return [turn(str(place % 2), text) for place, text in enumerate(said)]
+
+    calls = list(map(scripted, asks.values()))
+    model = callclass.train([*asks.values()] * 3, [*asks] * 3, unlabelled=calls * 40)
+    assert [(a.predicted, a.turn) for a in model.predict_all(calls)] == [("baja", 2), ("pago", 2)]

@@ -20,6 +20,7 @@ ROUNDS = 3  # of EM
 SHORT_SHARE = 0.1  # of the calls
 # An agent's sentences recur from call to call, and a caller's do not. Short turns all do.
 AGENT_LOG_ODDS, SENTENCE_TERMS = -3.0, 9
+MOST_SCRIPTED = 0.75  # of the voices. With more, callers repeat themselves too
 
 
 @frozen
@@ -152,9 +153,13 @@ def _stock_sentences(every: CallPieces) -> Floats:
     """What each piece loses, in log odds of being the caller's."""
     terms, rows = every.features.terms, every.pieces.rows
     routine = Routine.of(terms, rows, said=np.ones(len(rows)), asked=np.zeros(len(rows)))
-    log_odds: Floats = (
-        AGENT_LOG_ODDS * (routine.stock(terms) >= 0.5) * (terms.counts >= SENTENCE_TERMS)
-    )
+    is_sentence = terms.counts >= SENTENCE_TERMS
+    is_stock, voices = is_sentence & (routine.stock(terms) >= 0.5), every.pieces.voices
+    sentences = np.bincount(voices, is_sentence)
+    is_scripted = 2 * np.bincount(voices, is_stock) > sentences
+    if is_scripted.sum() > MOST_SCRIPTED * np.count_nonzero(sentences):
+        return np.zeros(len(rows))
+    log_odds: Floats = AGENT_LOG_ODDS * is_stock
     return log_odds
 
 

@@ -7,7 +7,16 @@ from typing import Annotated
 
 import numpy as np
 
-from callclass.core.arrays import Array, Bools, Floats, Ints, lengths_of, pick, run_lengths
+from callclass.core.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    lengths_of,
+    pick,
+    run_lengths,
+    run_sums,
+)
 from callclass.core.frozen import frozen
 from callclass.core.stored import Between
 from callclass.data.calls import CALLER, UNNAMED, Calls
@@ -110,11 +119,14 @@ class Cutter:
         """The turns and the rows that have none, then the pairs; and the length of each."""
         lengths, rows, turns = lengths_of(calls.segments.strings), calls.rows, calls.turns
         may_be_callers = calls.may_be_callers()
-        pairs, is_one_sentence = self._pairs(calls, np.flatnonzero(may_be_callers), lengths)
+        goes_on = _continuations(calls, np.flatnonzero(may_be_callers))
+        is_alone = may_be_callers & ~goes_on[:-1] & ~goes_on[1:]
+        pairs, is_one_sentence = self._pairs(calls, is_alone, lengths)
         may_be_callers[pairs[is_one_sentence]] = False
         singles = np.flatnonzero(may_be_callers)
         # A row's hypotheses stay together.
-        starts = np.flatnonzero((turns[singles] > 0) | (np.diff(rows[singles], prepend=-1) > 0))
+        is_start = (turns[singles] > 0) | (np.diff(rows[singles], prepend=-1) > 0)
+        starts = np.flatnonzero(is_start & ~goes_on[singles])
         segments = np.append(singles, pairs)
         offsets = np.append(starts, np.arange(len(singles), len(segments) + 1, 2))
         firsts = segments[offsets[:-1]]
@@ -127,15 +139,17 @@ class Cutter:
         )
         pieces = _unordered(said, rows[firsts], calls.speakers[firsts], turns[firsts])
         pieces = replace(pieces, last_turns=turns[lasts], is_whole_row=turns[firsts] == 0)
-        return pieces, np.append(lengths[singles[starts]], lengths[pairs].max(axis=1))
+        spoken = run_sums(lengths[singles] * is_start, np.append(starts, len(singles)))
+        return pieces, np.append(spoken, lengths[pairs].max(axis=1))
 
-    def _pairs(self, calls: Calls, segments: Ints, lengths: Ints) -> tuple[Ints, Bools]:
+    def _pairs(self, calls: Calls, is_open: Bools, lengths: Ints) -> tuple[Ints, Bools]:
         """Each two of these turns that may be one sentence, and whether their capitals show it."""
         speakers, rows = (np.append(array, [-1, -1]) for array in (calls.speakers, calls.rows))
-        firsts = segments[(calls.turns[segments] > 0) & (speakers[segments] != UNNAMED)]
+        firsts = np.flatnonzero(is_open & (calls.turns > 0) & (calls.speakers != UNNAMED))
         is_interrupted = speakers[firsts + 1] != speakers[firsts]
         seconds = firsts + 1 + is_interrupted
         is_near = (rows[seconds] == rows[firsts]) & (speakers[seconds] == speakers[firsts])
+        is_near &= is_open.take(seconds, mode="clip")
         is_near &= ~is_interrupted | (lengths.take(firsts + 1, mode="clip") <= self.backchannel)
         said, pairs = calls.segments.strings, np.column_stack([firsts[is_near], seconds[is_near]])
         pairs = pairs[np.fromiter(map(is_unfinished, pick(said, pairs[:, 0])), np.bool_)]
@@ -146,7 +160,11 @@ class Cutter:
         return pairs, np.array(is_one_sentence, dtype=np.bool_)
 
     def _parts(self, long: Pieces, recipe: Recipe) -> Pieces:
-        parts = [parts_of(text, self.longest, self.stretch) for text in long.calls.texts]
+        texts_of_pieces = long.quotes(np.arange(len(long)))
+        texts_of_pieces[long.is_whole_row] = pick(
+            long.calls.texts, np.flatnonzero(long.is_whole_row)
+        )
+        parts = [parts_of(text, self.longest, self.stretch) for text in texts_of_pieces]
         sources = np.arange(len(long)).repeat(list(map(len, parts)))
         texts = long.calls.segments.alike(list(chain.from_iterable(parts)), recipe)
         steps = np.array([step for cut in parts for step in cut.values()], dtype=np.int64)
@@ -159,6 +177,23 @@ def blocks_to_cut(calls: Calls) -> Iterable[Calls]:
     """Some rows at a time, so that their pieces take little memory. There is always one."""
     sizes = run_lengths(calls.offsets) + _lengths_of_texts(calls) // _CHARACTERS_A_TURN
     return calls.blocks(sizes, _TURNS_AT_ONCE)
+
+
+def _continuations(calls: Calls, segments: Ints) -> Bools:
+    """Which of these segments go on with the sentence of the one before. A last False follows.
+
+    Recognisers and subtitles cut speech anywhere. A sentence runs from a capital to a full stop.
+    """
+    said, goes_on = calls.segments.strings, np.zeros(len(calls.rows) + 1, dtype=np.bool_)
+    later = segments[calls.turns[segments] > 1]
+    later = later[calls.speakers[later] == calls.speakers[later - 1]]
+    for segment in later[calls.rows[later] == calls.rows[later - 1]].tolist():
+        before = said[segment - 1]
+        if not said[segment][:1].isupper() and is_unfinished(before):
+            goes_on[segment] = goes_on[segment - 1] or before[0].isupper()
+    for segment in np.flatnonzero(goes_on)[::-1].tolist():
+        goes_on[segment] = goes_on[segment + 1] or not is_unfinished(said[segment])
+    return goes_on
 
 
 def _lengths_of_texts(calls: Calls) -> Ints:

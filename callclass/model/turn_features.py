@@ -24,7 +24,7 @@ calling because, trying to, wondering, can i, can you, could you, could i, how d
 much, help me, need to, want to, wanted to, like to, have to, question, problem, please"""
 _ROUTINE = "thank, thanks, bye, goodbye, how are, name is, number is, address is, email is"
 _AGENT = """i help, i assist, help you, assist you, for calling, anything else, for you, your,
-you like, you want, you need, let me, one moment"""
+you like, you want, you need, you can, let me, one moment, press"""
 _FIRST_PERSON = "i, i'm, i've, i'd, i'll, me, my, we, we're, we've, us, our"
 
 
@@ -61,13 +61,13 @@ class Cues:
         terms, (index, bit_of_cue) = TurnTerms.of(tokens), self._index
         bits = terms.reduced(np.bitwise_or, bit_of_cue.take(index.find(terms.keys) + 1))
         request, routine, agent, you, me, asks = (bits & (1 << kind) > 0 for kind in range(6))
-        agent |= asks & you & ~me  # callers ask about themselves, and agents about the caller
+        could_be_agents = agent | (asks & you & ~me)  # either side may ask "can you ...?"
         word_counts = _word_counts(tokens).clip(self.fewest_words, self.most_words)
         length = np.log(word_counts / self.usual_words)
         others = routine & ~request, self._have_numbers(tokens) & ~request
         return TurnFeatures(
             np.column_stack([np.ones(len(pieces)), length, request, *others]),
-            1.0 * np.column_stack([request & ~agent, agent, asks, pieces.turns == 1]),
+            1.0 * np.column_stack([request & ~could_be_agents, agent, asks, pieces.turns == 1]),
             terms,
         )
 
