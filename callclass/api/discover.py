@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from callclass.api.keywords import open_encoder
 from callclass.api.train import checked_weights
 from callclass.core.errors import UsageError
+from callclass.data.dataset import as_counts
 from callclass.data.values import Call, as_calls
 from callclass.learning import discover as learning
 from callclass.model.model import Model
@@ -40,6 +41,6 @@ def discover(
         opened or (open_encoder(os.fspath(encoder)) if encoder else None),
         seed,
         model.featuriser.recipe if model else None,
-        weights=None if weights is None else checked_weights(weights, len(calls)),
+        weights=None if weights is None else as_counts(checked_weights(weights, len(calls))),
         earlier=[(r.name, text) for r in (names.reasons if names else []) for text in r.examples],
     )

@@ -80,6 +80,7 @@ def discover(
     import numpy as np
 
     from callclass.cli.call_input import read_pool, weight_fields
+    from callclass.data.dataset import as_counts
     from callclass.figures.discovery import discovery_page
     from callclass.learning.discover import discover, finder_of, require_text
 
@@ -91,7 +92,7 @@ def discover(
         source, model, encoder, *fields, keep_records=table == "rows"
     )
     require_text(pool.calls)
-    weights = np.ones(len(pool.calls)) if pool.weights is None else pool.weights
+    weights = np.ones(len(pool.calls)) if pool.weights is None else as_counts(pool.weights)
     if not weights.any():
         raise CallclassError(f"{pool.name}: every row has the weight 0")
     earlier = _earlier_sheet(names, source) if names else []

@@ -70,7 +70,7 @@ def suggest(
     pool, recipe, loaded, opened = read_pool(source, model, encoder, keep_records=True)
     source, table, texts = pool.source, pool.table, pool.calls
     added: dict[str, list[str]] = {}
-    if is_sheet := are_calls(pool.calls).any():
+    if is_sheet := 2 * are_calls(pool.calls).sum() > len(pool.calls):
         id_field, ids = call_ids(pool)
         others = [pool.beside(path, recipe, id_field) for path in exclude]
         left, requests = rows_left(texts, ids, others), request_picker(texts, recipe, loaded, seed)

@@ -98,10 +98,14 @@ class Dataset:
         return Dataset(self.calls.take(used), call_of_row, self.labels.take(rows), *weights)
 
 
-def _as_calls(weights: Floats) -> Floats:
+def as_counts(weights: Floats) -> Floats:
     """Weights that average less than a call are shares, which smoothing and priors would swamp."""
-    if weights.mean() < 1:
-        weights = weights / weights.mean()
+    mean = weights.sum() / max(1, np.count_nonzero(weights))
+    return weights / mean if 0 < mean < 1 else weights
+
+
+def _as_calls(weights: Floats) -> Floats:
+    weights = as_counts(weights)
     if weights.max() > _HEAVIEST:
         weights = weights * (_HEAVIEST / weights.max())
     return np.maximum(weights, 1 / _HEAVIEST)

@@ -26,6 +26,8 @@ _CLOCK_FORMAT = re.compile(
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3}|\d{6}|\d{9}|\.\d+)?")
 # A part that differs between two readings came from the default, and not from the cell.
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
+# What databases and spreadsheets write for a missing date.
+_PLACEHOLDERS = {"0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "1970-01-01"}
 _DAY_SECONDS, _HOUR_SECONDS = 86_400, 3600
 _HOURS = {f"{gap}{hour:02}": hour for gap in "T " for hour in range(24)}
 _HOUR = re.compile(
@@ -90,6 +92,8 @@ class Dates:
                 if self._format
                 else f"{cell[:60]!r} is not a whole date; mend it, or {advice}"
             )
+        if not _PLACEHOLDERS.isdisjoint(map(str, readings)):
+            raise ValueError(f"{cell[:60]!r} stands for no date; fill it in, or give `bad_rows`")
         if readings not in self._numbers:
             self._numbers[readings] = len(self._numbers)
             self._examples.append(cell)

@@ -41,7 +41,7 @@ def is_speaker_name(name: str) -> bool:
 def speaker_tags(lines: Sequence[str]) -> list[Tag | None]:
     """For each line: `speaker_tag`'s, unless more lines are like `Ann  0:04` or `Agent - hi`."""
     lines = list(map(with_plain_spaces, lines))
-    usual = list(map(_usual_tag, lines))
+    usual = _with_later_times(list(map(_usual_tag, lines)))
     layouts = [usual] if all(usual) else [usual, _headings(lines), _first_words(lines)]
     return max(layouts, key=lambda tags: len(tags) - tags.count(None))
 
@@ -49,11 +49,18 @@ def speaker_tags(lines: Sequence[str]) -> list[Tag | None]:
 def _usual_tag(line: str) -> Tag | None:
     opening, _, words = line.partition(":")
     name = _name_in(opening) if words.startswith(" ") else None
-    tag = Tag(name, None, words.strip(), True) if name else speaker_tag(line)
-    if tag and tag.words.startswith(("[", "(")) and not tag.time:
-        time = compiled(_BRACKETED_TIME).match(tag.words)
-        return tag._replace(time=time[1], words=tag.words[time.end() :]) if time else tag
-    return tag
+    return Tag(name, None, words.strip(), True) if name else speaker_tag(line)
+
+
+def _with_later_times(tags: list[Tag | None]) -> list[Tag | None]:
+    """Of `Ann: [01:05] hi`, if most lines are so. Otherwise the time is something that was said."""
+    timed = list(tags)
+    for place, tag in enumerate(tags):
+        is_open = tag and not tag.time and tag.words.startswith(("[", "("))
+        if tag and is_open and (time := compiled(_BRACKETED_TIME).match(tag.words)):
+            timed[place] = tag._replace(time=time[1], words=tag.words[time.end() :])
+    are_timed = [bool(tag.time) for tag in timed if tag]
+    return timed if 2 * sum(are_timed) > len(are_timed) else tags
 
 
 @lru_cache(maxsize=256)

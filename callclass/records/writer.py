@@ -126,7 +126,7 @@ def write_tables(
 def _typed(values: Sequence[object]) -> list[str]:
     """A column is of numbers only if all its values are."""
     cells, kinds = list(map(result_cell, values)), set(map(type, values)) - {type(None)}
-    if not cells or bool in kinds or not all(issubclass(kind, Real) for kind in kinds):
+    if not kinds or bool in kinds or not all(issubclass(kind, Real) for kind in kinds):
         return cells
-    is_whole = kinds and all(issubclass(kind, Integral) for kind in kinds)
+    is_whole = all(issubclass(kind, Integral) for kind in kinds)
     return JsonCells(cells, int if is_whole else float)

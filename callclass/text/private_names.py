@@ -10,7 +10,7 @@ import numpy as np
 
 from callclass.core.arrays import pick
 from callclass.text.private_numbers import NEXT_TURN, Found
-from callclass.text.private_words import BEFORE_NO_NAME
+from callclass.text.private_words import BEFORE_NO_NAME, FILLERS
 from callclass.text.tokeniser import has_spaceless
 from callclass.text.tokens import Tokens
 from callclass.text.word_patterns import TaggedText
@@ -29,7 +29,7 @@ NAME_CUES = (
 _NAME_WORD = "(?!<common|unit|teen|tens|repeat|title>)<word>"
 _CONTENT_WORD = "(?!<common|filler>)<word>"
 _NAME = f"""<filler|colon|separator>{{0,3}}+ (?:<title|weak_title><stop>?(?=<!common>))?
-    ( {_NAME_WORD} (?: <hyphen>? {_NAME_WORD} ){{0,3}} )"""
+    ( {_NAME_WORD} (?: <hyphen|filler>? {_NAME_WORD} ){{0,3}} )"""
 _INTRODUCTIONS = ("<name> (?:<on><word>{2})? <is|colon>", "<name_is|title> <stop>?")
 # These more often lead to something else.
 _WEAK_INTRODUCTIONS = (
@@ -59,7 +59,8 @@ class NameFinder:
     corpus: Tokens | None
 
     def __call__(self, text: TaggedText) -> Iterator[Found]:
-        for _, name in text.pairs(_INTRODUCTIONS, _NAME):
+        # A recogniser may end its segment at the pause before the name.
+        for _, name in text.pairs(_INTRODUCTIONS, f"<newline>? {_NAME}"):
             word = text.word(name.start(1))
             is_remark = _is_modifier(word) and word in self._ordinary  # "my name is showing"
             if not is_remark or _is_capitalised(text, name.start(1)):
@@ -91,7 +92,8 @@ class NameFinder:
         # Many surnames are ordinary words, but a second word that ends the phrase is one.
         length = 2 if len(words) == 2 and not _is_modifier(words[1]) else 1
         while length < len(words) and (
-            "-" in words[length - 1 : length + 1] or self._looks_like_name(words[length])
+            "-" in words[length - 1 : length + 1]
+            or self._looks_like_name(words[length + (words[length] in FILLERS)])
         ):
             length += 1
         return Found(start, start + length, "name")
@@ -114,8 +116,8 @@ class NameFinder:
         if is_greeting and not ends_clause and text.match_before(_CONTENT_WORD, start, 1):
             return False
         if is_greeting and is_capitalised and ends_clause and not _is_modifier(word):
-            # "Hi Daisy," is a name though it is a flower, but "Hello. Billing." is a request.
-            return not text.match_at("<stop>", cue.end()) or self._looks_like_name(word)
+            # "Hi Daisy," is a name though it is a flower, but "Hello, Billing." is a request.
+            return cue.end() == name.start(1) or self._looks_like_name(word)
         if text.match_at("<it_is|called|through|greeting>", start):  # things follow these too
             return (is_capitalised or ends_clause) and self._looks_like_name(word)
         is_cased = text.text[text.starts[start]] == "I"

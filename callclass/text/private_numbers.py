@@ -32,6 +32,7 @@ CUES = (
     ("foreign", "foreign|foreign_and"),
     ("ordinal", "date_link"),
     ("security", "code"),
+    ("email", "word"),
     ("alphabet", "alphabet"),
 )
 # In a text that holds a whole call, a tag such as "Speaker 2:" may open the line.
@@ -159,6 +160,8 @@ def _addresses(text: TaggedText) -> Iterator[Found]:
         at = max(match.start() for match in text.matches("<at>", *domain.span()))
         if mailbox := text.match_before(_MAILBOX, at, 40):
             yield Found(mailbox.start(), domain.end(), "address")
+        elif mailbox := text.match_before(f"({_MAILBOX}) <newline>", at, 40):
+            yield Found(*mailbox.span(1), "address")
     for street in text.matches("<street>"):
         if house := text.match_before(_HOUSE, street.start(), 10):
             yield Found(*house.span(), "house")

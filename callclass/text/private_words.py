@@ -107,6 +107,7 @@ WORD_CLASSES = {
     "joiner": "dot underscore dash hyphen . _ -",
     "top_domain": "com org net edu gov co io info",
     "provider": "gmail hotmail yahoo outlook icloud aol",
+    "email": "email mail",
     "street": "street road avenue lane boulevard crescent terrace",
     # Names
     "name": "name names surname",

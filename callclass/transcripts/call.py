@@ -14,6 +14,7 @@ from callclass.records.tagged import turns_in
 _PAUSE_SECONDS = 1.5  # a longer one between words ends a turn
 _OVERLAP_SECONDS = 0.2  # words this close are one turn, even if the other side talks over them
 _MARKS = re.compile(r"\[(?:BLANK_AUDIO|SPEAKER_TURN)\]")  # whisper.cpp's, in all its formats
+_LISTENER = re.compile(r"(?i)(?<![a-z])to(?![a-z])|recipient|receiver|addressee|target")
 # Thai, Lao, Chinese and Japanese, with their punctuation.
 UNSPACED_SCRIPTS = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
 
@@ -90,12 +91,11 @@ def with_tags_read(turns: list[Turn]) -> list[Turn]:
 
 
 def with_roles(turns: list[Turn], columns: Mapping[str, Sequence[Any]]) -> list[Turn]:
-    """A table's column of any name says who spoke, if it has both roles and nothing else."""
-    for cells in columns.values():
-        if len(cells) == len(turns) and all(role_of(str(cell)) for cell in cells):
-            has_both = len(set(map(role_of, cells))) > 1
-            if has_both and not any(role_of(said.speaker or "") for said in turns):
-                return [t._replace(speaker=cell) for t, cell in zip(turns, cells, strict=True)]
+    """If no speakers are told apart, a column of any name that holds just the two roles does so."""
+    for name, cells in columns.items() if len({said.speaker for said in turns}) == 1 else ():
+        are_roles = len(cells) == len(turns) and all(role_of(str(cell)) for cell in cells)
+        if are_roles and len(set(map(role_of, cells))) > 1 and not _LISTENER.search(name):
+            return [said._replace(speaker=cell) for said, cell in zip(turns, cells, strict=True)]
     return turns
 
 

@@ -14,9 +14,9 @@ _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?(?:totals?|sum|count|average)(?: rows
 _LETTER, _DIGIT = re.compile(r"[^\W\d_]"), re.compile(r"\d")
 _ID_NAME = re.compile(r"(?i)(?:id|ref|no|nr|num|number|key)$")
 _NO_ID = re.compile(r"|-?\d*[.,]\d+(?:e-?\d+)?|[\d:]+:\d\d(?:[.,]\d+)?|(?i:true|false)")
-_OF_A_TURN = """end turn utterance message segment line row sequence seq index seek word token
-    speaker channel duration length offset confidence score probability prob logprob temperature
-    sentiment emotion"""
+_OF_A_TURN = """turn utterance message word token speaker confidence probability prob logprob
+    temperature offset sentiment emotion"""
+_MAYBE_OF_A_TURN = "end segment line row sequence seq index seek channel duration length score"
 _QUALIFIERS = """s id no nr num number count order type label start time timestamp ms millis sec
     second avg mean min max asr stt speech audio"""
 _SHARED_BY_CALLS = re.compile(r"(?i)agent|lang|type")
@@ -59,9 +59,13 @@ def with_call_ids(items: Iterable[Found | Row], *, is_one_call: bool) -> Iterato
 
 def is_about_a_turn(column: str) -> bool:
     """As `end_time` and `Confidence Score` are, but not `Product Line` or `Return Reason`."""
-    topic, qualifier = ("|".join(words.split()) for words in (_OF_A_TURN, _QUALIFIERS))
-    letters = re.sub(r"[\W\d_]", "", column.casefold())[:40]
-    return bool(re.fullmatch(f"(?:{qualifier})*(?:{topic})(?:{topic}|{qualifier})*", letters))
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column[:60])
+    if any(word.lower().removesuffix("s") in _OF_A_TURN.split() for word in words):
+        return True
+    topic = "|".join(f"{_OF_A_TURN} {_MAYBE_OF_A_TURN}".split())
+    qualifier = "|".join(_QUALIFIERS.split())
+    pattern = f"(?:{qualifier})*(?:{topic})(?:{topic}|{qualifier})*"
+    return bool(re.fullmatch(pattern, "".join(words).lower()))
 
 
 class _TotalsCheck:

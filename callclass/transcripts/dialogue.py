@@ -4,22 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from callclass.records.roles import Tag, role_of
+from callclass.records.roles import Tag
 from callclass.records.speaker_lines import is_speaker_name, speaker_tags
 from callclass.records.tagged import form_lines, turns_in
 from callclass.transcripts.call import Call, DamagedError, Turn, turn
 from callclass.transcripts.document import Document
 from callclass.transcripts.times import seconds
 
+_WORDS_BEFORE_COLONS = """first second third next also note error warning message problem issue
+    question reason example update ps"""
 _CREDIT = re.compile(r"\s*Transcribed by https?://\S+\s*")
 
 
 def read_lines(document: Document) -> Iterator[Call]:
-    lines = [line for _, line in document.lines() if line.strip()]
+    typed = [line for _, line in document.lines()]
+    lines = list(filter(str.strip, typed))
     if lines and _CREDIT.fullmatch(lines[-1]):
         lines.pop()
     tags = speaker_tags(lines)
-    speakers, form = _speakers([tag for tag in tags if tag], len(lines)), form_lines(tags)
+    speakers, form = _speakers([tag for tag in tags if tag], len(lines)), form_lines(typed, tags)
     is_run_together = len(lines) == 1 and len((turns_in(lines[0]) or [[]])[0]) > 1
     if not speakers or is_run_together:
         yield Call([turn(None, line, None) for line in lines])
@@ -55,9 +58,8 @@ def _speakers(tags: list[Tag], line_count: int) -> set[str]:
     are_all_tagged = names.total() == line_count > 1
     if not certain:
         return set(names) if are_all_tagged else set()
-    if len(certain) > 1 and "caller" in map(role_of, certain):
-        return certain  # both sides are known, so `First:` is one of their words
-    return certain | {n for n in names if _is_capitalised(n) or (are_all_tagged and " " not in n)}
+    once = (name for name in names if name.casefold() not in _WORDS_BEFORE_COLONS.split())
+    return certain | {n for n in once if _is_capitalised(n) or (are_all_tagged and " " not in n)}
 
 
 def _is_capitalised(name: str) -> bool:

@@ -256,7 +256,7 @@ def test_a_transcript_in_one_cell_is_cut_into_turns(gap):
 @pytest.mark.parametrize(
     "heading",
     [
-        "Customer: Ann Lee\nAgent: Jo Ray\n",
+        "Customer: Ann Lee\nAgent: Jo Ray\n\n",
         "Customer: Ann Lee\nCampaign: spring\nDate: 2026-03-02\n\n",
     ],
 )
@@ -268,6 +268,24 @@ def test_a_heading_that_names_the_speakers_is_no_speech(heading):
 def test_a_chats_first_message_is_not_taken_for_a_name():
     content = "Date: today\nCustomer: Cancel Subscription\nAgent: why\n"
     assert speech(content) == [[("caller", "Cancel Subscription"), ("agent", "why")]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Bot: Main Menu\nUser: Pay My Bill\nBot: Which card?\nUser: visa\n",
+        "System: started\nCustomer: hi\nSarah: shall I take a payment\nCustomer: no\n",
+        "Agent: when\nCustomer: (9:00 - 11:00) works\nAgent: fine\n",
+    ],
+)
+def test_no_turn_is_dropped_cut_or_merged(content):
+    said = [line.split(": ", 1)[1] for line in content.splitlines()]
+    assert [text for _, text in speech(content)[0]] == said
+
+
+def test_the_listener_is_not_taken_for_the_speaker():
+    rows = "1,customer,agent,shall I take a payment\n1,agent,customer,not today\n"
+    assert speech(f"call,to,from,text\n{rows}") == OFFER
 
 
 def test_a_word_with_a_colon_continues_the_turn():
@@ -284,7 +302,7 @@ def test_a_column_of_roles_gives_the_speakers(first, name):
 
 def test_columns_about_the_call_are_kept_and_those_about_a_turn_are_not():
     kept = ["Return Reason", "Problem", "Product Line", "Airline", "CSAT score", "Call Duration"]
-    names = [*kept, "end_time", "Confidence Score", "TurnID", "no_speech_prob"]
+    names = [*kept, "end_time", "Confidence Score", "TurnID", "no_speech_prob", "message_status"]
     content = f"call,text,{','.join(names)}\n1,my bill{',x' * len(names)}\n"
     assert list(run("convert", stdin=content).rows[0]) == ["call", "file", "turns", *kept]
 

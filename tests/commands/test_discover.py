@@ -341,3 +341,10 @@ def test_the_api_gives_the_same(pool):
     found = callclass.discover([row["text"] for row in read_rows(pool)])
     assert {r.name: r.calls for r in found.reasons} == volumes(run("discover", pool).rows)
     assert found.labels == run("discover", "--table", "rows", pool).column("discovered")
+
+
+def test_weights_that_are_shares_give_those_shares():
+    rows = "text\tn\n" + "".join(f"{t}\t{n}\n" for t, n in [("agent", 0.75), ("pay my bill", 0.25)])
+    rows += rows.partition("\n")[2] * 49
+    shares = run("discover", "--weight-column", "n", stdin=rows).column("share")
+    assert shares == ["0.7500", "0.2500"]

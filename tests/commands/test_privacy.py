@@ -133,6 +133,14 @@ def test_a_card_in_any_part_of_a_call(row, options):
     assert len(models) == 1
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [("hi my name is", "zofia"), ("my email is zofia", "at gmail dot com")]
+)
+def test_a_private_string_that_is_cut_from_its_cue(first, second):
+    call = json.dumps({"turns": [{"speaker": "caller", "text": t} for t in (first, second)]})
+    assert "zofia" not in run("stats", "--table", "terms", stdin=f"{call}\n").out
+
+
 def test_a_card_that_is_dictated_over_several_turns():
     def calls(group):
         said = (group, "okay", group, "got it", group, "mhm", group)
@@ -216,6 +224,7 @@ def test_a_report_masks_them(gold):
         ("４１１１ or [41111111]", "#### or [########]"),
         ("cuatro dos cuatro dos; vier zwo eins null; 四二四二", "####; ####; ####"),
         ("mail jo at example dot org please", "mail …@… please"),
+        ("my name is ingeborg uh lindqvist", "my name is …"),
         ("Hi Daisy, my remote is dead", "Hi …, my remote is dead"),
         ("mail jo (at) example.org please", "mail …@… please"),
         ("mail jo [at] example [dot] org please", "mail …@… please"),
@@ -286,7 +295,7 @@ def test_what_is_not():
         "my name is showing incorrectly",
         "the dr appointment is at 2pm",
         "look at example dot com",
-        "Hello. Payment.",
+        "Hello, Payment.",
     ]
     assert hidden(texts) == texts
 

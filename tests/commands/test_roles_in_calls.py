@@ -100,6 +100,11 @@ def test_other_colons_and_brackets_make_no_turns():
         "note: ask the agent: no",
         "Problem: no picture\nCustomer: John Smith\nAgent: Ann",
         "at 10:30 or 11:45",
+        "[INTERNAL] my remote is dead",
+        "Support: my remote is dead",
+        "Customer: olga petrov\nAgent: tom\nIssue: my internet is slow",
+        "Requester: Jo Bloggs\nAgent: Tom Lee\nmy remote is dead",
+        "My soundbar has no sound. Speaker 1: dead. Speaker 2: crackles all the time.",
     ]
     assert not tagged_turns(texts)
     call = "Customer: I told the agent: no. My TV: dead"
@@ -217,10 +222,29 @@ def test_numbered_speakers_in_a_text_are_turns(model, gap):
     assert (answer.predicted, answer.turn) == ("no_picture", 2)
 
 
-def test_an_agents_question_in_a_text_without_turns_is_no_request(model):
+@pytest.mark.parametrize(
+    "log", ["Support: ticket received\nSystem: now open", "User: jsmith\nSystem: windows 11"]
+)
+def test_a_tickets_body_above_its_log_is_the_request(model, log):
+    answer = callclass.load(model).predict(f"{NEED}\n\n{log}")
+    assert (answer.predicted, answer.decision, answer.quote) == ("no_picture", "accept", NEED)
+
+
+def test_a_question_that_either_side_may_ask_is_not_accepted_in_a_text_without_turns(model):
     call = (
         "Thanks for calling, how can I help you? Good morning. Let me open your account. What is"
-        " your name? It is on the letter. One moment. Can you reset the wifi password? Not now, I"
-        " have no picture on my tv. Anything else for you? That is all."
+        " your name? It is on the letter. One moment. {} Not now, I have no picture on my tv."
+        " Anything else for you? That is all."
     )
-    assert callclass.load(model).predict(call).predicted == "no_picture"
+    asks = "Can you reset the wifi password?", "Can you reset my wifi password?"
+    unclear, callers = callclass.load(model).predict_all(map(call.format, asks))
+    assert unclear.decision != "accept" and callers[::2][:2] == ("wifi_password", "accept")
+
+
+@pytest.mark.parametrize(("agent", "caller"), [("agent", "caller"), ("0", "1"), ("", "")])
+def test_a_sentence_that_is_cut_into_segments_is_one_request(model, agent, caller):
+    segments = "Hi, I want to cancel", "my technician", "appointment for tomorrow."
+    call = turns((agent, "How can I help you?"), *((caller, text) for text in segments))
+    router = callclass.load(model)
+    answer, whole = router.predict(call), " ".join(segments)
+    assert (answer.predicted, answer.turn, answer.quote) == (router.predict(whole)[0], 2, whole)

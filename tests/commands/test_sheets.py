@@ -178,3 +178,9 @@ def test_an_old_models_lost_map_is_not_passed_over(model):
     shutil.copy(OLD_MODELS / "2-queues.model", "live")
     assert "too old to hold" in refusal("calibrate", "-m", model, "--like", "live", TEST)
     assert "too old to know" in run("calibrate", "-m", "live", TEST, "-o", "m").err
+
+
+def test_one_call_among_utterances_does_not_change_the_sheets_columns():
+    texts = "my bill", "no picture", "slow internet", "Agent: hello Customer: my remote"
+    pool = "region\ttext\n" + "".join(f"north\t{text}\n" for text in texts)
+    assert run("suggest", "-n", 2, stdin=pool).column("region") == ["north"] * 2

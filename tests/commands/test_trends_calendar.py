@@ -46,6 +46,12 @@ def test_a_call_with_several_dates_counts_on_the_first(layout):
     assert set(run("trends", *DAILY, stdin=f"{call}\n").column("period")) == {"2026-03-02"}
 
 
+def test_a_placeholder_date_is_a_bad_row():
+    calls = tsv([*day(0), ("1970-01-01", "bill", "hello")])
+    assert ":202: '1970-01-01' stands for no date" in refusal("trends", *WEEKLY, stdin=calls)
+    assert len(run("trends", *WEEKLY, "--bad-rows", "bad", stdin=calls).rows) == 2
+
+
 def test_a_day_is_compared_with_its_weekday():
     calls = tsv(days(range(26)) + day(26, bill=18, outage=2))  # usual on any day but this
     done = run("trends", *DAILY, "--fail-on-alert", stdin=calls, status=3)
@@ -131,10 +137,10 @@ def test_today_is_unfinished_even_where_dates_have_no_time():
 
 
 def test_the_limit_on_periods_counts_the_empty_ones():
-    calls = tsv([("1970-01-01", "bill", "hello"), *day(0)])
+    calls = tsv([("1971-01-01", "bill", "hello"), *day(0)])
     for command in "trends", "report":
         message = refusal(command, *DAILY, stdin=calls)
-        assert "from 1970-01-01 to 2026-03-02, which is over 5,000 days" in message
+        assert "from 1971-01-01 to 2026-03-02, which is over 5,000 days" in message
 
 
 def test_the_hour_as_exports_write_it():

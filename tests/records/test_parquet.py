@@ -272,3 +272,8 @@ def test_pandas_is_not_loaded():
     command = [sys.executable, "-X", "importtime", "-m", "callclass", "preprocess"]
     done = attempt([*command, saved(TYPED), "-o", "out.parquet"])
     assert done.status == 0 and "pyarrow" in done.err and "pandas.core" not in done.err
+
+
+def test_a_column_of_alerts_is_text_even_if_there_is_none():
+    run("trends", "-o", "quiet.parquet", stdin="predicted\nbill\n")
+    assert pq.read_schema("quiet.parquet").field("alert").type == pa.string()
