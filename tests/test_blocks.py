@@ -17,7 +17,8 @@ from callclass.features.call_blocks import CallBlocks
 from callclass.features.subwords import SubwordView
 from callclass.features.term_counts import TermCounts
 from callclass.model import container
-from callclass.text import private, private_names, tokeniser, tokens
+from callclass.records import tagged
+from callclass.text import masks, private, private_names, tokeniser, tokens
 from callclass.text.recipe import Recipe
 
 RECIPE = Recipe(ngrams=2)
@@ -56,10 +57,26 @@ def test_small_blocks_of_tokens_and_of_bytes_change_nothing(monkeypatch):
     usual = callclass.train(texts, labels, calibrate=False)
     monkeypatch.setattr(tokeniser, "BLOCK_CHARACTERS", 5000)
     monkeypatch.setattr(tokens, "_TOKENS_AT_ONCE", 500)
-    monkeypatch.setattr(private, "_BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr(private, "BLOCK_CHARACTERS", 3000)
     monkeypatch.setattr(container, "_PIECE", 1000)
     callclass.train(texts, labels, calibrate=False).save("m")
     assert callclass.load("m").predict_all(texts) == usual.predict_all(texts)
+
+
+def test_a_name_introduced_in_one_block_is_hidden_in_the_others(monkeypatch):
+    monkeypatch.setattr(masks, "BLOCK_CHARACTERS", 30)
+    texts = ["my name is Zorp", "my remote is broken again", "please put Zorp on the bill"]
+    assert masks.hidden(texts) == ["my name is …", texts[1], "please put … on the bill"]
+
+
+def test_tags_are_found_in_every_block_of_texts(monkeypatch):
+    monkeypatch.setattr(tagged, "_BLOCK_TEXTS", 2)
+    calls = [f"Agent: hello\nCaller: box {number} is off" for number in range(3)]
+    found = tagged.tagged_turns(["no tags", calls[0], calls[1], "at 10:30", calls[2]])
+    assert found == {
+        call: (["Agent", "Caller"], ["hello", f"box {number} is off"])
+        for number, call in enumerate(calls)
+    }
 
 
 def test_blocks_count_the_calls_that_have_each_term(small_blocks):

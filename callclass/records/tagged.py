@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 from typing import TypeAlias
 
 from callclass.records.roles import TAG_SIGNS, Tag, mentions_role, role_of, speaker_tag, tags_within
 
 Turns: TypeAlias = tuple[list[str], list[str]]  # speakers and texts
 _TagSpan: TypeAlias = tuple[str, int, int]  # a tag's name, where it starts, and where its words do
+_BLOCK_TEXTS = 10_000  # joined at once, which copies them
 _IN_TIME = re.compile(r"(?<=\d):\d\d")
 _COLON = re.compile(r":(?!\d)")  # not that of a time
 _NUMBERED = r"(?i:(?:speaker|spk)[ _]?(?:\d+|[a-d]))\b"
@@ -20,8 +21,18 @@ _FORM_FIELD = r"(?i)call|(?:.* )?(?:date|time|duration|id|name|number|file|subje
 
 
 def tagged_turns(texts: Sequence[str]) -> dict[str, Turns]:
-    """Those texts that hold turns. No statement runs for one without a colon or bracket."""
-    joined, found = "\0".join(texts), {}
+    """Those texts that hold turns."""
+    rest, found = iter(texts), {}
+    while block := list(islice(rest, _BLOCK_TEXTS)):
+        for text in _with_signs(block):
+            if text not in found and (turns := turns_in(text)):
+                found[text] = turns
+    return found
+
+
+def _with_signs(texts: list[str]) -> Iterator[str]:
+    """No statement runs for a text without a colon or bracket."""
+    joined = "\0".join(texts)
     for sign in TAG_SIGNS:
         end = 0
         while (place := joined.find(sign, end)) >= 0:
@@ -29,10 +40,7 @@ def tagged_turns(texts: Sequence[str]) -> dict[str, Turns]:
                 end = place + 1
                 continue
             end = joined.find("\0", place) % (len(joined) + 1)
-            text = joined[joined.rfind("\0", 0, place) + 1 : end]
-            if text not in found and (turns := turns_in(text)):
-                found[text] = turns
-    return found
+            yield joined[joined.rfind("\0", 0, place) + 1 : end]
 
 
 def turns_in(text: str) -> Turns | None:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeAlias
 
-from callclass.core.arrays import numbered, pick
+from callclass.core.arrays import lengths_of, numbered, offsets_of, pick, run_blocks
+from callclass.core.parallel import in_processes
 from callclass.text.digits import DIGIT, SPOKEN_STAND_IN, zeros
-from callclass.text.private import ALPHABETIC, private_strings
+from callclass.text.private import ALPHABETIC, BLOCK_CHARACTERS, private_strings
 from callclass.text.private_numbers import Found
 
 Mask: TypeAlias = Callable[[str, Found], str]
@@ -69,7 +70,11 @@ def hidden_terms(terms: list[str]) -> list[str]:
 
 
 def _without_names(texts: list[str], introduced: Counter[str]) -> list[str]:
-    words = [introduced.keys() & ALPHABETIC.findall(text) for text in texts]
+    def name_words(part: slice) -> list[tuple[str, ...]]:
+        return [tuple(introduced.keys() & ALPHABETIC.findall(text)) for text in texts[part]]
+
+    blocks = list(run_blocks(offsets_of(lengths_of(texts)), BLOCK_CHARACTERS))
+    words = list(chain.from_iterable(in_processes(name_words, blocks)))
     other_uses = Counter(chain.from_iterable(words))
     known = {
         word
