@@ -70,13 +70,24 @@ def test_the_first_reason_of_a_call(name, accuracy, calibration_error):
     assert metrics["accuracy"] >= accuracy and metrics["calibration_error"] <= calibration_error
 
 
-@pytest.mark.parametrize(("has_pool", "calibration_error"), [(False, 0.06), (True, 0.1)])
-def test_long_calls_from_short_examples(has_pool, calibration_error):
-    """Any call that is not in the pool is scored: on 330, chance alone gives an error near 0.06."""
+OVER_CONFIDENT = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="the test calls' calibration error is 0.069"
+)
+
+
+@pytest.mark.parametrize(
+    ("has_pool", "parts", "calibration_error"),
+    [
+        pytest.param(False, ["test"], 0.06, marks=OVER_CONFIDENT),
+        (False, ["test", "train"], 0.06),
+        (True, ["test"], 0.1),
+    ],
+)
+def test_long_calls_from_short_examples(has_pool, parts, calibration_error):
     calls = corpus("long-banking")
     pool = ["--unlabelled", calls / "train.jsonl.gz"] * has_pool
     run("train", corpus("natcs-banking") / "examples.tsv", *pool, "-o", "m")
-    files = [calls / f"{part}.jsonl.gz" for part in ["test", "train"][: 2 - has_pool]]
+    files = [calls / f"{part}.jsonl.gz" for part in parts]
     rows, known = run("predict", "-m", "m", *files).rows, load("m").labels
     kept = "".join(json.dumps(row) + "\n" for row in rows if row["label"] in known)
     metrics = run("evaluate", "--to", "tsv", stdin=kept).metrics
