@@ -57,14 +57,14 @@ def test_small_blocks_of_tokens_and_of_bytes_change_nothing(monkeypatch):
     usual = callclass.train(texts, labels, calibrate=False)
     monkeypatch.setattr(tokeniser, "BLOCK_CHARACTERS", 5000)
     monkeypatch.setattr(tokens, "_TOKENS_AT_ONCE", 500)
-    monkeypatch.setattr(private, "BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr(private, "TASK_CHARACTERS", 3000)
     monkeypatch.setattr(container, "_PIECE", 1000)
     callclass.train(texts, labels, calibrate=False).save("m")
     assert callclass.load("m").predict_all(texts) == usual.predict_all(texts)
 
 
 def test_a_name_introduced_in_one_block_is_hidden_in_the_others(monkeypatch):
-    monkeypatch.setattr(masks, "BLOCK_CHARACTERS", 30)
+    monkeypatch.setattr(masks, "TASK_CHARACTERS", 30)
     texts = ["my name is Zorp", "my remote is broken again", "please put Zorp on the bill"]
     assert masks.hidden(texts) == ["my name is …", texts[1], "please put … on the bill"]
 

@@ -31,7 +31,7 @@ def tagged_turns(texts: Sequence[str]) -> dict[str, Turns]:
 
 
 def _with_signs(texts: list[str]) -> Iterator[str]:
-    """No statement runs for a text without a colon or bracket."""
+    """The texts with a colon or bracket. Searching them end to end skips the others quickly."""
     joined = "\0".join(texts)
     for sign in TAG_SIGNS:
         end = 0

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from callclass.core.arrays import lengths_of, numbered, offsets_of, pick, run_blocks
 from callclass.core.parallel import in_processes
 from callclass.text.digits import DIGIT, SPOKEN_STAND_IN, zeros
-from callclass.text.private import ALPHABETIC, BLOCK_CHARACTERS, private_strings
+from callclass.text.private import ALPHABETIC, TASK_CHARACTERS, private_strings
 from callclass.text.private_numbers import Found
 
 Mask: TypeAlias = Callable[[str, Found], str]
@@ -73,7 +73,7 @@ def _without_names(texts: list[str], introduced: Counter[str]) -> list[str]:
     def name_words(part: slice) -> list[tuple[str, ...]]:
         return [tuple(introduced.keys() & ALPHABETIC.findall(text)) for text in texts[part]]
 
-    blocks = list(run_blocks(offsets_of(lengths_of(texts)), BLOCK_CHARACTERS))
+    blocks = list(run_blocks(offsets_of(lengths_of(texts)), TASK_CHARACTERS))
     words = list(chain.from_iterable(in_processes(name_words, blocks)))
     other_uses = Counter(chain.from_iterable(words))
     known = {

@@ -19,7 +19,7 @@ from callclass.text.word_patterns import BETWEEN_PARTS, BETWEEN_TEXTS, Lexicon
 
 _Located: TypeAlias = tuple[int, int, int, Kind, str]  # a text's place, and a `Found` in it
 
-BLOCK_CHARACTERS = 1 << 18  # for one worker at a time
+TASK_CHARACTERS = 1 << 18  # for one worker at a time
 ALPHABETIC = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -48,7 +48,7 @@ def private_strings(
 
     # Texts that go on from each other stay in one block.
     runs = np.append(0, np.flatnonzero(~goes_on) + 1)
-    blocks = run_blocks(offsets_of(lengths_of(chosen_texts) + 1)[runs], BLOCK_CHARACTERS)
+    blocks = run_blocks(offsets_of(lengths_of(chosen_texts) + 1)[runs], TASK_CHARACTERS)
     parts = [slice(runs[block.start], runs[block.stop]) for block in blocks]
     found_in: defaultdict[int, list[Found]] = defaultdict(list)
     for place, start, end, kind, code in chain.from_iterable(in_processes(search, parts)):
